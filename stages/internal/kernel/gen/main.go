@@ -1,0 +1,112 @@
+// Command gen writes the kernels' assembly: each routine once, for both instruction sets.
+package main
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// set is an instruction set.
+type set struct {
+	name   string
+	lanes  int
+	vector func() reg.VecVirtual
+}
+
+func main() {
+	build.ConstraintExpr("!purego")
+	for _, s := range []set{{"AVX2", 8, build.YMM}, {"AVX512", 16, build.ZMM}} {
+		s.dot()
+		s.combine()
+		s.elementwise("multiply", build.VMULPS)
+		s.elementwise("divide", build.VDIVPS)
+		s.firstAbove()
+		s.gather()
+		s.scatter()
+		s.gradient()
+		s.descend()
+		s.outer()
+	}
+	build.Generate()
+}
+
+func (s set) function(name, signature string, body func()) {
+	build.TEXT(name+s.name, build.NOSPLIT, signature)
+	build.Pragma("noescape")
+	body()
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func base(param string) reg.Register   { return build.Load(build.Param(param).Base(), build.GP64()) }
+func length(param string) reg.Register { return build.Load(build.Param(param).Len(), build.GP64()) }
+
+// bytes loads a count of floats as a count of bytes.
+func bytes(param string) reg.Register {
+	r := build.Load(build.Param(param), build.GP64())
+	build.SHLQ(operand.U8(2), r)
+	return r
+}
+
+// at is the address of the float at position f.
+func at(start, f reg.Register) operand.Mem { return operand.Mem{Base: start, Index: f, Scale: 4} }
+
+var labels int
+
+func newLabel() string {
+	labels++
+	return fmt.Sprint("l", labels)
+}
+
+// across runs body at each vector's position in a row of n floats.
+func (s set) across(n operand.Op, body func(f reg.Register)) {
+	f, again := build.GP64(), newLabel()
+	build.XORQ(f, f)
+	build.Label(again)
+	body(f)
+	build.ADDQ(operand.U8(s.lanes), f)
+	build.CMPQ(f, n)
+	build.JLT(operand.LabelRef(again))
+}
+
+func zeroed(v reg.VecVirtual) reg.VecVirtual {
+	build.VXORPS(v, v, v)
+	return v
+}
+
+func (s set) load(from operand.Mem) reg.VecVirtual {
+	v := s.vector()
+	build.VMOVUPS(from, v)
+	return v
+}
+
+func (s set) broadcast(from operand.Op) reg.VecVirtual {
+	v := s.vector()
+	build.VBROADCASTSS(from, v)
+	return v
+}
+
+func scalar(param string) reg.Register { return build.Load(build.Param(param), build.XMM()) }
+
+// fold adds a vector's groups of four lanes together.
+func (s set) fold(v reg.VecVirtual) reg.Register {
+	upper := build.YMM()
+	if s.lanes == 16 {
+		build.VEXTRACTF32X8(operand.U8(1), v, upper)
+		build.VADDPS(upper, v.AsY(), v.AsY())
+	}
+	build.VEXTRACTF128(operand.U8(1), v.AsY(), upper.AsX())
+	build.VADDPS(upper.AsX(), v.AsX(), v.AsX())
+	return v.AsX()
+}
+
+// returnSum returns the sum of four lanes.
+func returnSum(x reg.Register) {
+	build.VHADDPS(x, x, x)
+	build.VHADDPS(x, x, x)
+	result, _ := build.ReturnIndex(0).Resolve()
+	build.VMOVSS(x, result.Addr)
+}

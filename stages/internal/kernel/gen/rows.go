@@ -1,0 +1,178 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// batch is four indexed rows, or one, with the number that goes with each.
+type batch struct {
+	rows           []reg.Register
+	index, numbers operand.Mem
+}
+
+// eachBatch runs body on the indexed rows, four at a time and then singly.
+func eachBatch(numbersParam string, body func(batch)) {
+	index, numbers, left, stride := base("index"), base(numbersParam), length("index"), bytes("stride")
+	for _, size := range []int{4, 1} {
+		again, done := newLabel(), newLabel()
+		build.Label(again)
+		build.CMPQ(left, operand.U8(size))
+		build.JLT(operand.LabelRef(done))
+		b := batch{index: operand.Mem{Base: index}, numbers: operand.Mem{Base: numbers}}
+		for j := range size {
+			row := build.GP64()
+			build.MOVLQSX(b.index.Offset(4*j), row)
+			build.IMULQ(stride, row)
+			build.ADDQ(address(build.Param("rows").Base()), row)
+			b.rows = append(b.rows, row)
+		}
+		body(b)
+		build.ADDQ(operand.U8(4*size), index)
+		build.ADDQ(operand.U8(4*size), numbers)
+		build.SUBQ(operand.U8(size), left)
+		build.JMP(operand.LabelRef(again))
+		build.Label(done)
+	}
+}
+
+// address lets an instruction read an argument in place, which saves a register.
+func address(c gotypes.Component) operand.Mem {
+	resolved, _ := c.Resolve()
+	return resolved.Addr
+}
+
+func (s set) weights(b batch) (weights []reg.VecVirtual) {
+	for j := range b.rows {
+		weights = append(weights, s.broadcast(b.numbers.Offset(4*j)))
+	}
+	return weights
+}
+
+// weightedSum keeps the sum apart from where it goes, so that batches overlap in the CPU.
+func (s set) weightedSum(b batch, weights []reg.VecVirtual, f reg.Register) reg.VecVirtual {
+	sum := s.vector()
+	build.VMULPS(at(b.rows[0], f), weights[0], sum)
+	for j := 1; j < len(b.rows); j++ {
+		build.VFMADD231PS(at(b.rows[j], f), weights[j], sum)
+	}
+	return sum
+}
+
+func (s set) addRows(dst, n reg.Register, b batch, weights []reg.VecVirtual) {
+	s.across(n, func(f reg.Register) {
+		sum := s.weightedSum(b, weights, f)
+		build.VADDPS(at(dst, f), sum, sum)
+		build.VMOVUPS(sum, at(dst, f))
+	})
+}
+
+// addToRows adds weights[j]·x to row j at position f.
+func (s set) addToRows(b batch, weights []reg.VecVirtual, x reg.VecVirtual, f reg.Register) {
+	for j, row := range b.rows {
+		v := s.load(at(row, f))
+		build.VFMADD231PS(x, weights[j], v)
+		build.VMOVUPS(v, at(row, f))
+	}
+}
+
+// errors returns each row's error in all lanes of a vector, and adds their squares to squares.
+func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) []reg.VecVirtual {
+	var sums [4]reg.VecVirtual
+	for j := range sums {
+		sums[j] = zeroed(s.vector())
+	}
+	s.across(n, func(f reg.Register) {
+		v := s.load(at(x, f))
+		for j, row := range b.rows {
+			build.VFMADD231PS(at(row, f), v, sums[j])
+		}
+	})
+	// Transpose while adding, to end with row j's sum in lane j.
+	high := s.vector()
+	for j := 0; j < 4; j += 2 {
+		build.VUNPCKHPS(sums[j+1], sums[j], high)
+		build.VUNPCKLPS(sums[j+1], sums[j], sums[j])
+		build.VADDPS(high, sums[j], sums[j])
+	}
+	build.VUNPCKHPD(sums[2], sums[0], high)
+	build.VUNPCKLPD(sums[2], sums[0], sums[0])
+	build.VADDPS(high, sums[0], sums[0])
+	errors := s.fold(sums[0])
+
+	targets, scale, shift := build.XMM(), build.XMM(), build.XMM()
+	build.VBROADCASTSS(address(build.Param("scale")), scale)
+	if len(b.rows) == 4 {
+		build.VMOVUPS(b.numbers, targets)
+		build.VBROADCASTSS(address(build.Param("shift")), shift)
+	} else {
+		build.VMOVSS(b.numbers, targets)
+		build.VMOVSS(address(build.Param("shift")), shift)
+	}
+	build.VFMSUB213PS(shift, scale, targets)
+	build.VSUBPS(targets, errors, errors)
+	build.VFMADD231PS(errors, errors, squares)
+
+	var each []reg.VecVirtual
+	for j := range b.rows {
+		lane := build.XMM()
+		build.VPERMILPS(operand.U8(j), errors, lane)
+		each = append(each, s.broadcast(lane))
+	}
+	return each
+}
+
+func (s set) gather() {
+	s.function("gather", "func(dst, rows []float32, stride int, index []int32, weights []float32)", func() {
+		dst, n := base("dst"), length("dst")
+		eachBatch("weights", func(b batch) { s.addRows(dst, n, b, s.weights(b)) })
+	})
+}
+
+func (s set) scatter() {
+	s.function("scatter", "func(rows []float32, stride int, index []int32, weights, x []float32)", func() {
+		x, n := base("x"), length("x")
+		eachBatch("weights", func(b batch) {
+			weights := s.weights(b)
+			s.across(n, func(f reg.Register) { s.addToRows(b, weights, s.load(at(x, f)), f) })
+		})
+	})
+}
+
+const targetParams = "rows []float32, stride int, index []int32, values []float32, scale, shift float32"
+
+func (s set) gradient() {
+	s.function("gradient", "func(dst, x, "+targetParams+") float32", func() {
+		dst, x, n, squares := base("dst"), base("x"), length("x"), zeroed(build.XMM())
+		eachBatch("values", func(b batch) { s.addRows(dst, n, b, s.errors(x, n, b, squares)) })
+		returnSum(squares)
+	})
+}
+
+func (s set) descend() {
+	s.function("descend", "func(x, "+targetParams+", vectorRates, columnRates, rowRates []float32) float32", func() {
+		x, n, squares := base("x"), address(build.Param("x").Len()), zeroed(build.XMM())
+		eachBatch("values", func(b batch) {
+			errors, rowRates := s.errors(x, n, b, squares), base("rowRates")
+			var steps []reg.VecVirtual
+			for j := range b.rows {
+				row := build.GP64()
+				build.MOVLQSX(b.index.Offset(4*j), row)
+				step := s.broadcast(at(rowRates, row))
+				build.VFNMADD213PS(zeroed(s.vector()), errors[j], step)
+				steps = append(steps, step)
+			}
+			vectorRates, columnRates := base("vectorRates"), base("columnRates")
+			s.across(n, func(f reg.Register) {
+				v, push, slope := s.load(at(x, f)), s.vector(), s.weightedSum(b, errors, f)
+				build.VMULPS(at(columnRates, f), v, push)
+				build.VFNMADD231PS(at(vectorRates, f), slope, v)
+				build.VMOVUPS(v, at(x, f))
+				s.addToRows(b, steps, push, f)
+			})
+		})
+		returnSum(squares)
+	})
+}

@@ -1,0 +1,101 @@
+// Package kernel holds the float32 arithmetic of every hot loop.
+//
+// Each routine exists as AVX-512 and AVX2 assembly, written by ./gen, and as a plain Go twin that
+// defines what it means. The best one for the CPU is chosen at start-up; GODEBUG=cpu.avx512f=off
+// or cpu.avx2=off, and the purego build tag, step down.
+//
+// Vectors have a length that is a positive multiple of Lanes. The first argument is the one written.
+// An index lists rows of a Matrix, and the caller vouches that they exist.
+package kernel
+
+//go:generate go run ./gen -out simd_amd64.s -stubs simd_amd64.go -pkg kernel
+
+// Lanes is the number of floats in the widest vector register, and in a cache line.
+const Lanes = 16
+
+// routines is one instruction set's version of every kernel. Strides count floats.
+type routines struct {
+	name       string
+	dot        func(x, y []float32) float32
+	combine    func(dst, x, y []float32, a, b float32)
+	multiply   func(dst, x, y []float32)
+	divide     func(dst, x, y []float32)
+	gather     func(dst, rows []float32, stride int, index []int32, weights []float32)
+	scatter    func(rows []float32, stride int, index []int32, weights, x []float32)
+	gradient   func(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
+	descend    func(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, vectorRates, columnRates, rowRates []float32) float32
+	outer      func(dst []float32, dstStride int, left, right []float32, stride int, index []int32)
+	firstAbove func(x []float32, limit float32) int
+}
+
+var active = available()[0]
+
+// Name says which instruction set is in use.
+func Name() string { return active.name }
+
+// Dot returns x·y.
+func Dot(x, y []float32) float32 { return active.dot(x, y[:len(x)]) }
+
+// Combine sets dst to a·x + b·y. The vectors may be the same.
+func Combine(dst []float32, a float32, x []float32, b float32, y []float32) {
+	active.combine(dst, x[:len(dst)], y[:len(dst)], a, b)
+}
+
+// Add adds a·x to dst.
+func Add(dst []float32, a float32, x []float32) { Combine(dst, 1, dst, a, x) }
+
+// Scale sets dst to a·x.
+func Scale(dst []float32, a float32, x []float32) { Combine(dst, a, x, 0, x) }
+
+// Multiply sets dst to the elementwise product of x and y.
+func Multiply(dst, x, y []float32) { active.multiply(dst, x[:len(dst)], y[:len(dst)]) }
+
+// Divide sets dst to the elementwise quotient of x and y.
+func Divide(dst, x, y []float32) { active.divide(dst, x[:len(dst)], y[:len(dst)]) }
+
+// Gather adds the weighted sum of the indexed rows to dst.
+func Gather(dst []float32, m Matrix, index []int32, weights []float32) {
+	active.gather(dst, m.Data, m.Stride, index, weights[:len(index)])
+}
+
+// Scatter adds a weighted x to each of the indexed rows, which must differ.
+func Scatter(m Matrix, index []int32, weights, x []float32) {
+	active.scatter(m.Data, m.Stride, index, weights[:len(index)], x)
+}
+
+// Targets are the numbers that a vector's products with the indexed rows should match:
+// Values[j]·Scale − Shift for row Index[j].
+type Targets struct {
+	Index        []int32
+	Values       []float32
+	Scale, Shift float32
+}
+
+// Gradient adds the gradient in x of half the squared errors to dst, and returns the squared errors' sum.
+func Gradient(dst, x []float32, m Matrix, t Targets) float32 {
+	return active.gradient(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift)
+}
+
+// Rates are the step sizes of Descend.
+type Rates struct {
+	Vector  []float32 // for each element of x
+	Columns []float32 // for each column of the matrix, times...
+	Rows    []float32 // ...this, for each of its rows
+}
+
+// Descend steps x and the indexed rows, which must differ, down the gradient of half the squared
+// errors, four rows at a time. It returns the sum of the squared errors that it met.
+func Descend(x []float32, m Matrix, t Targets, rates *Rates) float32 {
+	return active.descend(x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift,
+		rates.Vector[:len(x)], rates.Columns[:len(x)], rates.Rows[:m.Rows])
+}
+
+// Outer adds leftᵀ·right, over the indexed rows and the first Lanes columns of each, to the
+// top left Lanes × Lanes corner of dst. Left and right have the same stride.
+func Outer(dst, left, right Matrix, index []int32) {
+	_ = dst.Data[(Lanes-1)*dst.Stride+Lanes-1]
+	active.outer(dst.Data, dst.Stride, left.Data, right.Data, left.Stride, index)
+}
+
+// FirstAbove returns where the first group of Lanes floats with one above limit starts, or len(x).
+func FirstAbove(x []float32, limit float32) int { return active.firstAbove(x, limit) &^ (Lanes - 1) }

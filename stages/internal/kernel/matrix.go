@@ -1,0 +1,101 @@
+package kernel
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+)
+
+// Matrix is a dense matrix whose rows are padded with zeros to whole cache lines.
+type Matrix struct {
+	Rows, Columns, Stride int
+	Data                  []float32
+}
+
+// Padded rounds n up to a multiple of Lanes.
+func Padded(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
+
+// NewVector returns n zeros, and their padding, aligned to a cache line.
+func NewVector(n int) []float32 {
+	data := make([]float32, Padded(n)+Lanes)
+	skip := -uintptr(unsafe.Pointer(&data[0])) / 4 % Lanes
+	return data[skip:][:Padded(n)]
+}
+
+// NewMatrix returns a matrix of zeros.
+func NewMatrix(rows, columns int) Matrix {
+	return Matrix{rows, columns, Padded(columns), NewVector(rows * Padded(columns))}
+}
+
+// Row returns one row with its padding.
+func (m Matrix) Row(r int) []float32 { return m.Data[r*m.Stride : (r+1)*m.Stride] }
+
+// From returns a view that starts at a row and a column, for use with the indexed kernels.
+func (m Matrix) From(row, column int) Matrix {
+	return Matrix{m.Rows - row, m.Columns - column, m.Stride, m.Data[row*m.Stride+column:]}
+}
+
+// Pack returns the first columns of each row, end to end.
+func (m Matrix) Pack(columns int) []float32 {
+	packed := make([]float32, m.Rows*columns)
+	m.EachRow(func(r int, row []float32) { copy(packed[r*columns:], row[:columns]) })
+	return packed
+}
+
+// Unpack is the reverse of Pack.
+func (m Matrix) Unpack(packed []float32) {
+	columns := len(packed) / max(m.Rows, 1)
+	m.EachRow(func(r int, row []float32) { copy(row[:columns], packed[r*columns:]) })
+}
+
+// rowsPerTask keeps small matrices on one core, where waking another would cost more.
+const rowsPerTask = 1024
+
+// EachRow calls do on all rows, in parallel.
+func (m Matrix) EachRow(do func(r int, row []float32)) {
+	parallel.Ranges(m.Rows, rowsPerTask, func(from, to int) {
+		for r := from; r < to; r++ {
+			do(r, m.Row(r))
+		}
+	})
+}
+
+// Sequence returns the index 0, 1, … n−1.
+func Sequence(n int) []int32 {
+	index := make([]int32, n)
+	for j := range index {
+		index[j] = int32(j)
+	}
+	return index
+}
+
+// AddGram adds the sum of rowᵀ·row over the indexed rows to the upper triangle of gram,
+// which is m.Stride square. What lies below the diagonal is scratch.
+func AddGram(gram, m Matrix, index []int32) {
+	cached := max(6144/m.Stride, Lanes) // rows that stay in the first-level cache
+	for ; len(index) > 0; index = index[min(cached, len(index)):] {
+		for r := 0; r < m.Stride; r += Lanes {
+			for c := r; c < m.Stride; c += Lanes {
+				Outer(gram.From(r, c), m.From(0, r), m.From(0, c), index[:min(cached, len(index))])
+			}
+		}
+	}
+}
+
+// Cholesky overwrites the first n rows of a's upper triangle with U, where UᵀU is a's leading
+// n × n part. Any column b beyond the nth becomes U⁻ᵀb. Pivots are kept at or above floor, and
+// index and column are scratch: Sequence(n) and n floats.
+func Cholesky(a Matrix, n int, floor float32, index []int32, column []float32) {
+	for r := range n {
+		for above := range r {
+			column[above] = -a.Data[above*a.Stride+r]
+		}
+		from := r &^ (Lanes - 1)
+		row := a.Row(r)[from:]
+		Gather(row, a.From(0, from), index[:r], column)
+		pivot := max(row[r-from], floor)
+		Scale(row, float32(1/math.Sqrt(float64(pivot))), row)
+		row[r-from] = float32(math.Sqrt(float64(pivot)))
+	}
+}

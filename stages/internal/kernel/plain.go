@@ -1,0 +1,136 @@
+package kernel
+
+var plain = routines{"plain Go", dotPlain, combinePlain, multiplyPlain, dividePlain, gatherPlain, scatterPlain,
+	gradientPlain, descendPlain, outerPlain, firstAbovePlain}
+
+// group is how many rows a kernel takes at once, so that their sums overlap in the CPU.
+const group = 4
+
+func dotPlain(x, y []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for len(x) >= 4 && len(y) >= 4 {
+		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+		x, y = x[4:], y[4:]
+	}
+	return s0 + s1 + s2 + s3
+}
+
+func combinePlain(dst, x, y []float32, a, b float32) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for f := range dst {
+		dst[f] = a*x[f] + b*y[f]
+	}
+}
+
+func multiplyPlain(dst, x, y []float32) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for f := range dst {
+		dst[f] = x[f] * y[f]
+	}
+}
+
+func dividePlain(dst, x, y []float32) {
+	x, y = x[:len(dst)], y[:len(dst)]
+	for f := range dst {
+		dst[f] = x[f] / y[f]
+	}
+}
+
+func gatherPlain(dst, rows []float32, stride int, index []int32, weights []float32) {
+	row := func(j int) []float32 { return rows[int(index[j])*stride:][:len(dst)] }
+	j := 0
+	for ; j+group <= len(index); j += group {
+		r0, r1, r2, r3 := row(j), row(j+1), row(j+2), row(j+3)
+		w0, w1, w2, w3 := weights[j], weights[j+1], weights[j+2], weights[j+3]
+		for f := range dst {
+			dst[f] += w0*r0[f] + w1*r1[f] + (w2*r2[f] + w3*r3[f])
+		}
+	}
+	for ; j < len(index); j++ {
+		combinePlain(dst, dst, row(j), 1, weights[j])
+	}
+}
+
+func scatterPlain(rows []float32, stride int, index []int32, weights, x []float32) {
+	for j, r := range index {
+		row := rows[int(r)*stride:][:len(x)]
+		combinePlain(row, row, x, 1, weights[j])
+	}
+}
+
+// nextErrors fills errors for the next group of targets, or for one if less than a group is left.
+func nextErrors(errors *[group]float32, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) (n int, squares float32) {
+	row := func(j int) []float32 { return rows[int(index[j])*stride:][:len(x)] }
+	if len(index) < group {
+		n, errors[0] = 1, dotPlain(x, row(0))
+	} else {
+		r0, r1, r2, r3 := row(0), row(1), row(2), row(3)
+		var s0, s1, s2, s3 float32
+		for f, v := range x {
+			s0, s1, s2, s3 = s0+v*r0[f], s1+v*r1[f], s2+v*r2[f], s3+v*r3[f]
+		}
+		n, *errors = group, [group]float32{s0, s1, s2, s3}
+	}
+	for j := range n {
+		errors[j] -= values[j]*scale - shift
+		squares += errors[j] * errors[j]
+	}
+	return n, squares
+}
+
+func gradientPlain(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32 {
+	var errors [group]float32
+	var total float64
+	for len(index) > 0 {
+		n, squares := nextErrors(&errors, x, rows, stride, index, values, scale, shift)
+		gatherPlain(dst, rows, stride, index[:n], errors[:])
+		total, index, values = total+float64(squares), index[n:], values[n:]
+	}
+	return float32(total)
+}
+
+func descendPlain(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, vectorRates, columnRates, rowRates []float32) float32 {
+	var errors, steps [group]float32
+	var total float32
+	for len(index) > 0 {
+		n, squares := nextErrors(&errors, x, rows, stride, index, values, scale, shift)
+		for j, r := range index[:n] {
+			steps[j] = -errors[j] * rowRates[r]
+		}
+		for from := 0; from < len(x); from += 4 * Lanes {
+			var slopeSpace, pushSpace [4 * Lanes]float32
+			part := x[from:min(from+4*Lanes, len(x))]
+			slope, push := slopeSpace[:len(part)], pushSpace[:len(part)]
+			gatherPlain(slope, rows[from:], stride, index[:n], errors[:])
+			multiplyPlain(push, part, columnRates[from:])
+			scatterPlain(rows[from:], stride, index[:n], steps[:], push)
+			for f, rate := range vectorRates[from:][:len(part)] {
+				part[f] -= rate * slope[f]
+			}
+		}
+		total, index, values = total+squares, index[n:], values[n:]
+	}
+	return total
+}
+
+func outerPlain(dst []float32, dstStride int, left, right []float32, stride int, index []int32) {
+	var weights [group]float32
+	for ; len(index) > 0; index = index[min(group, len(index)):] {
+		some := index[:min(group, len(index))]
+		for r := range Lanes {
+			for j, row := range some {
+				weights[j] = left[int(row)*stride+r]
+			}
+			gatherPlain(dst[r*dstStride:][:Lanes], right, stride, some, weights[:])
+		}
+	}
+}
+
+func firstAbovePlain(x []float32, limit float32) int {
+	for at, v := range x {
+		if v > limit {
+			return at
+		}
+	}
+	return len(x)
+}
