@@ -1,0 +1,126 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+var background = context.Background()
+
+type sample struct {
+	Name   string
+	Index  []int32   `msgpack:"-"`
+	Values []float32 `msgpack:"-"`
+	Inner  *sample
+	Parts  []part
+}
+
+type part struct {
+	Times []uint32  `msgpack:"-"`
+	Sums  []float64 `msgpack:"-"`
+	Raw   []byte    `msgpack:"-"`
+}
+
+// newSample has n small indexes and n values that do not narrow.
+func newSample(seed, n int) *sample {
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	s := &sample{Name: fmt.Sprint("sample ", seed), Index: make([]int32, n), Values: make([]float32, n)}
+	for i := range n {
+		s.Index[i], s.Values[i] = random.Int32N(60000), random.Float32()
+	}
+	return s
+}
+
+// must and ok fail by panicking, so that they fit in an expression and work in any goroutine.
+func must[T any](value T, err error) T {
+	ok(err)
+	return value
+}
+
+func ok(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %.300s, want %.300s", what, fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func wantError(t *testing.T, err error, text string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		t.Errorf("got error %v, want one with %q", err, text)
+	}
+}
+
+func filesIn(folder string) (names []string) {
+	for _, file := range must(os.ReadDir(folder)) {
+		names = append(names, file.Name())
+	}
+	return names
+}
+
+func sizeOf(s *Store) int64 { return must(os.Stat(s.Path())).Size() }
+
+// newStore must end the test whole, by our check and by bbolt's, with no other file beside it.
+func newStore(t *testing.T) *Store {
+	s := At(filepath.Join(t.TempDir(), "test.db"))
+	t.Cleanup(func() {
+		equal(t, "problems", must(s.Check(background)).Problems, nil)
+		equal(t, "files", filesIn(filepath.Dir(s.Path())), []string{"test.db"})
+		db := must(bolt.Open(s.Path(), 0, &bolt.Options{ReadOnly: true}))
+		defer db.Close()
+		ok(db.View(func(tx *bolt.Tx) error { return <-tx.Check() }))
+	})
+	return s
+}
+
+// putResult stores value as the output of the computation called name.
+func putResult(s *Store, name string, value *sample) Result {
+	artifact := must(Encode(value))
+	result := Result{Stage: "fit", Key: KeyOf(name), Manifest: name, Outputs: map[string]Hash{"out": artifact.Hash}}
+	ok(s.PutResult(background, result, artifact))
+	return result
+}
+
+// putRun stores a finished run with a step for each value.
+func putRun(s *Store, name string, values ...*sample) *Run {
+	defer must(s.Hold(background))()
+	run := &Run{Identity: KeyOf(name), Status: StatusRunning, Settings: map[string]string{"name": name}}
+	ok(s.StartRun(background, run))
+	for _, value := range values {
+		run.Steps = append(run.Steps, Step{Result: putResult(s, value.Name, value)})
+	}
+	run.Status = StatusDone
+	ok(s.UpdateRun(background, run))
+	return run
+}
+
+func load(s *Store, hash Hash) *sample {
+	value := new(sample)
+	ok(s.Load(background, hash, value))
+	return value
+}
+
+func numbers(s *Store) (list []int) {
+	for _, run := range must(s.Runs(background)) {
+		list = append(list, run.Number)
+	}
+	return list
+}
+
+func choose(numbers ...int) PruneOptions {
+	return PruneOptions{Choose: func([]Run) ([]int, error) { return numbers, nil }}
+}
