@@ -2,6 +2,7 @@ package storage
 
 import (
 	"encoding/binary"
+	"errors"
 	"hash/fnv"
 	"os"
 )
@@ -34,6 +35,7 @@ type snapshot struct {
 	file    *os.File
 	size    int64
 	meta    meta
+	earlier meta // the commit before
 	buckets map[string]span
 	flaws   *[]string // if set, flaws are listed here and reading goes on
 }
@@ -61,7 +63,15 @@ func newSnapshot(file *os.File, flaws *[]string) (*snapshot, error) {
 	if err := s.readMeta(); err != nil {
 		return nil, err
 	}
-	return s, s.readDirectory()
+	err := s.readDirectory()
+	if flaws != nil && len(*flaws) > 0 && errors.Is(err, ErrDamaged) {
+		// The last commit has lost its root. The one before it may still be whole.
+		if s.meta = s.earlier; s.readDirectory() != nil {
+			return nil, unreadable((*flaws)[0])
+		}
+		return s, s.flaw("the last change is lost")
+	}
+	return s, err
 }
 
 // flaw reports damage to the structure. It returns nil if reading is to go on regardless.
@@ -91,8 +101,9 @@ func (s *snapshot) readMeta() error {
 		sum.Write(raw[:56])
 		if m.Checksum == sum.Sum64() && m.PageSize == pageSize {
 			if valid++; m.Commit >= s.meta.Commit {
-				s.meta = m
+				s.meta, m = m, s.meta
 			}
+			s.earlier = m
 		}
 	}
 	switch {
