@@ -69,7 +69,6 @@ func (s *snapshot) decode(ctx context.Context, c *contents, into any) error {
 		array.SetZero()
 		if n := sizes[i] / int(array.Type().Elem().Size()); n > 0 {
 			array.Set(reflect.MakeSlice(array.Type(), n, n))
-			preferHugePages(bytesOf(array))
 		}
 		if parts[i] = bytesOf(array); len(parts[i]) != sizes[i] {
 			return fmt.Errorf("the artifact is not a %T: one of its arrays is not a %s", into, array.Type())
