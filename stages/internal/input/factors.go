@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
@@ -53,16 +54,19 @@ func (f *Factors) readTable(text *delimited.Text) error {
 	} else {
 		f.Items = v
 	}
-	if id == absent || titleRole.in(header[id:id+1]) != nil && id > 0 && header[0] != "" {
-		id = 0
+	if id == absent || strings.HasSuffix(plainName(header[id]), "title") && id > 0 {
+		id = max(slices.IndexFunc(header, isPlainID), 0)
 	}
 	width = max(width, delimited.Filled(header))
 	var features []int
 	for at := range width {
 		name := []string{field(header, at)}
 		isIndex := header != nil && name[0] == ""
-		isTitle := titleRole.in(name) != nil || header == nil && at == 1 && !slices.ContainsFunc(column(rows, at), isNumber)
-		if at != id && !isIndex && !isTitle {
+		isText := titleRole.in(name) != nil || !slices.ContainsFunc(column(rows, at), func(field string) bool {
+			_, ok := feature(field)
+			return ok
+		})
+		if at != id && !isIndex && !isText {
 			features = append(features, at)
 		}
 	}
@@ -84,8 +88,8 @@ func (f *Factors) readTable(text *delimited.Text) error {
 		}
 		seen[name], v.IDs = true, append(v.IDs, name)
 		for _, at := range features {
-			value, ok := number([]byte(record.Fields[at]))
-			if !ok || !usable(value) {
+			value, ok := feature(record.Fields[at])
+			if !ok {
 				return fmt.Errorf("column %d: %w", at+1, badFeature(record.Fields[at]))
 			}
 			v.Values = append(v.Values, float32(value))
@@ -96,7 +100,19 @@ func (f *Factors) readTable(text *delimited.Text) error {
 
 func isFactorHeader(rows []delimited.Record) bool {
 	first := rows[0].Fields
-	return first[0] == "" || itemRole.in(first[:1]) != nil || userRole.in(first[:1]) != nil || plainName(first[0]) == "id" || !slices.ContainsFunc(first, isNumber)
+	return first[0] == "" || itemRole.in(first[:1]) != nil || userRole.in(first[:1]) != nil || isPlainID(first[0]) || !slices.ContainsFunc(first, isNumber)
+}
+
+// feature reads a number, or a flag as pandas and R write it.
+func feature(field string) (float64, bool) {
+	switch {
+	case strings.EqualFold(field, "true"):
+		return 1, true
+	case strings.EqualFold(field, "false"):
+		return 0, true
+	}
+	value, ok := number([]byte(field))
+	return value, ok && usable(value)
 }
 
 func badFeature(spelled string) error {

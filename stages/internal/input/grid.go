@@ -118,6 +118,9 @@ func (g *grid) labels() (top, left bool) {
 
 // finish adds the edges that are no labels, and turns positions into ids.
 func (g *grid) finish() error {
+	if err := checkNoTotals(g.top[len(g.top)-1], g.left[len(g.left)-1]); err != nil {
+		return err
+	}
 	hasTop, hasLeft := g.labels()
 	firstRow, firstColumn := 0, 0
 	if hasTop {

@@ -23,9 +23,11 @@ var (
 type layout struct {
 	at           places
 	width        int      // no row may fill more fields
+	usual        int      // the fields that most rows fill
 	header       []string // nil if there is none
 	guessed      bool     // the places rest on convention alone
 	decimalComma bool
+	numberedIDs  [itemRole + 1]bool // most of the first users, or items, are numbers
 }
 
 // String lists the columns, as in "user=userId, item=movieId, rating=rating".
@@ -65,10 +67,14 @@ func findLayout(text *delimited.Text, flag columnsFlag, last role) (layout, erro
 		header = append([]string{""}, header...)
 	}
 	l, err := placeColumns(header, rows, flag, last)
-	if err == nil && l.at[ratingRole] != absent {
-		l.decimalComma = slices.ContainsFunc(column(rows, l.at[ratingRole]), showsDecimalComma)
+	if err != nil || last < ratingRole {
+		return l, err
 	}
-	return l, err
+	l.decimalComma = slices.ContainsFunc(column(rows, l.at[ratingRole]), showsDecimalComma)
+	for r := range l.numberedIDs {
+		l.numberedIDs[r] = 2*len(slices.DeleteFunc(column(rows, l.at[r]), isNumber)) < len(rows)
+	}
+	return l, nil
 }
 
 var jsonStart = regexp.MustCompile(`^(\[\s*)?\{\s*["']|^[\[{]$`)
@@ -216,9 +222,9 @@ func distinct(fields []string) bool {
 
 // placeColumns finds the roles up to last, and the time, from the flag, the header or the rows.
 func placeColumns(header []string, rows []delimited.Record, flag columnsFlag, last role) (l layout, err error) {
-	l = layout{header: header, width: len(header)}
+	l = layout{header: header, width: len(header), usual: usualWidth(rows)}
 	if header == nil {
-		l.width = max(usualWidth(rows), len(rows[0].Fields))
+		l.width = max(l.usual, len(rows[0].Fields))
 	}
 	switch {
 	case flag != nil:

@@ -2,8 +2,10 @@ package input
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
@@ -29,20 +31,25 @@ func (r *reading) readList(text *delimited.Text, c *content, o options, last rol
 	r.format, r.columns, r.guessed = text.Separator.Name()+"-separated list", l.String(), l.guessed
 	err = text.InParallel(func() delimited.Worker {
 		p := &listParser{layout: l, missing: o.missing, everyTime: last < ratingRole, exact: text.Separator == delimited.Spaces && last == ratingRole}
-		p.users.ids, p.items.ids = &r.UserIDs, &r.ItemIDs
+		p.users = coder{ids: &r.UserIDs, numbered: l.numberedIDs[userRole]}
+		p.items = coder{ids: &r.ItemIDs, numbered: l.numberedIDs[itemRole]}
 		return delimited.Worker{Parse: p.parse, Finish: func(linesBefore int) error { return r.take(p, linesBefore, c.share()) }}
 	})
 	if n := len(r.Users); err == nil && n > 1 && last == ratingRole {
-		for _, id := range []string{r.UserIDs.Name(r.Users[n-1]), r.ItemIDs.Name(r.Items[n-1])} {
-			if totalsLabel.MatchString(id) {
-				return fmt.Errorf("the last row, %s, looks like a row of totals; remove it", quote(id))
-			}
-		}
+		return checkNoTotals(r.UserIDs.Name(r.Users[n-1]), r.ItemIDs.Name(r.Items[n-1]))
 	}
 	return err
 }
 
 var totalsLabel = regexp.MustCompile(`^(?i)((grand )?totals?|sum|average|mean):?$`)
+
+// checkNoTotals looks at the ids that come last in a table, where a spreadsheet puts its sums.
+func checkNoTotals(last ...string) error {
+	if at := slices.IndexFunc(last, totalsLabel.MatchString); at >= 0 {
+		return fmt.Errorf("ends with %s, which looks like totals and not ratings; remove them", quote(last[at]))
+	}
+	return nil
+}
 
 // take adds a parsed chunk. The share of the file that has been read tells how much room the rest needs.
 func (r *reading) take(p *listParser, linesBefore int, share float64) error {
@@ -90,7 +97,7 @@ func (p *listParser) parse(s *delimited.Scanner) error {
 			continue
 		}
 		if len(fields) < needed || len(fields) > p.width && delimited.Filled(fields) > p.width {
-			return fmt.Errorf("%s has %d fields, not %d", quote(s.Record().Text), len(fields), max(needed, min(p.width, len(fields))))
+			return fmt.Errorf("%s has %d fields, not %d", quote(s.Record().Text), len(fields), max(needed, p.usual))
 		}
 		var value float64
 		if at := p.at[ratingRole]; at != absent {
@@ -137,6 +144,7 @@ func (p *listParser) seconds(field []byte, line int) uint32 {
 // A coder finds the codes of ids for one worker, and remembers them so that it seldom takes the shared lock.
 type coder struct {
 	ids      *gather.IDs
+	numbered bool             // NA or #REF! is then a lost id, not a name
 	known    map[string]int32 // by spelling
 	last     []byte
 	lastCode int32
@@ -160,6 +168,8 @@ func (c *coder) lookUp(field []byte) (int32, error) {
 		id, err := cleanID(spelled)
 		if err != nil {
 			return 0, err
+		} else if c.numbered && (isBlank(id) || id[0] == '#') {
+			return 0, errors.New("id is missing")
 		}
 		code = c.ids.Code(id)
 		if c.known == nil {

@@ -46,6 +46,9 @@ func (s *Source) MyRatings(ctx context.Context) (rated []Rated, err error) {
 			return err
 		})
 	}, nil)
+	if err == nil && len(rated) > 1 {
+		err = blame(s.Name, checkNoTotals(rated[len(rated)-1].Item))
+	}
 	if err != nil {
 		return nil, err
 	}

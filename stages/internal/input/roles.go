@@ -68,6 +68,8 @@ func plainName(name string) string {
 	}, name)
 }
 
+func isPlainID(name string) bool { return plainName(name) == "id" }
+
 // in returns the columns of header that have the best name for the role.
 func (r role) in(header []string) (columns []int) {
 	for _, pattern := range usualNames()[r] {

@@ -20,7 +20,9 @@ type clock struct{ layout int }
 
 // seconds reads a Unix time or a date.
 func (c *clock) seconds(field []byte) (uint32, bool) {
-	if n, ok := digits(field); ok {
+	if n, ok := digits(field); ok && n <= math.MaxUint32 {
+		return uint32(n), true
+	} else if ok {
 		return unixSeconds(float64(n))
 	}
 	text := string(field)

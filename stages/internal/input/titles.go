@@ -127,7 +127,7 @@ func (l *titleLayout) readHeader(header []string) bool {
 	}
 	others := slices.Clone(header)
 	others[title] = "-"
-	id := slices.IndexFunc(others, func(name string) bool { return plainName(name) == "id" })
+	id := slices.IndexFunc(others, isPlainID)
 	if named := itemRole.first(others); named != absent && (id == absent || titleRole.in(others[named:named+1]) == nil) {
 		id = named
 	}
@@ -144,6 +144,9 @@ func (l *titleLayout) readHeader(header []string) bool {
 func (l titleLayout) read(record delimited.Record) (title, genres string, err error) {
 	fields := record.Fields
 	title, genres = field(fields, l.title), field(fields, l.genres)
+	if len(fields) == 1 && !isNumber(fields[0]) {
+		return "", "", fmt.Errorf("%s is not an item id and a title", quote(record.Text))
+	}
 	if delimited.Filled(fields) > l.width {
 		if l.title != l.width-1 && l.genres != absent || l.title < l.id {
 			return "", "", fmt.Errorf("%s has %d fields, not %d; put a title that holds the separator in quotes", quote(record.Text), len(fields), l.width)

@@ -1,0 +1,129 @@
+package matfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// describe spells every variable of a file, with the values that are not zero.
+func describe(file []byte) (string, error) {
+	var out strings.Builder
+	err := Walk(bytes.NewReader(file), func(v *Variable) error {
+		fmt.Fprint(&out, v, ";")
+		if v.Class == "char" {
+			lines, err := v.Lines()
+			fmt.Fprintf(&out, "%q", lines)
+			return err
+		} else if !v.Numeric {
+			return nil
+		}
+		return v.Values(func(row, column int, value float64) error {
+			if row < 0 || row >= v.Rows || column < 0 || column >= v.Columns {
+				panic("a value outside its matrix")
+			} else if value != 0 && out.Len() < 1000 {
+				fmt.Fprintf(&out, "%d,%d=%g ", row, column, value)
+			}
+			return nil
+		})
+	})
+	return out.String(), err
+}
+
+func written(t testing.TB) []byte {
+	var file bytes.Buffer
+	if err := Write(&file, Numbers("X", 2, 2, []float32{0, 2, 3, 0}), Scalar("mu", 0.1), Text("ids", []string{"007", "é"})); err != nil {
+		t.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+const (
+	octaveFile = "# Created by Octave\n# name: c\n# type: cell\n# rows: 1\n# columns: 1\n# name: Y\n# type: scalar\n1\n\n" +
+		"# name: S\n# type: sparse matrix\n# nnz: 1\n# rows: 3\n# columns: 2\n3 1 4.5\n# name: n\n# type: uint8 matrix\n# ndims: 2\n 2 2\n0\n7\n0\n0\n"
+	v4File = "\x32\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00Y\x00\x00\x05"
+)
+
+func TestFormats(t *testing.T) {
+	for file, want := range map[string]string{
+		string(written(t)): `X (2×2 double);1,0=3 0,1=2 mu (1×1 double);0,0=0.1 ids (2×3 char);["007" "é"]`,
+		octaveFile:         "c (1×1 cell);S (3×2 sparse double);2,0=4.5 n (2×2 uint8);1,0=7 ",
+		v4File:             "Y (1×2 double);0,1=5 ",
+	} {
+		if got, err := describe([]byte(file)); got != want || err != nil {
+			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+		if _, err := describe([]byte(file[:len(file)-2])); err == nil {
+			t.Errorf("no error for the cut file of %s", want)
+		}
+	}
+}
+
+func sciPyFolder() string { return filepath.Join(os.Getenv("COFIPIPE_TEST_DATA"), "mat-scipy") }
+
+func TestAgainstSciPy(t *testing.T) {
+	if os.Getenv("COFIPIPE_TEST_DATA") == "" {
+		t.Skip("COFIPIPE_TEST_DATA is not set")
+	}
+	type variable struct {
+		Name    string
+		Shape   []int
+		Nonzero *int
+		Sum     float64
+	}
+	var expected map[string]struct {
+		Format    string
+		Variables []variable
+	}
+	listing, err := os.ReadFile(filepath.Join(sciPyFolder(), "expected.json"))
+	if err != nil || json.Unmarshal(listing, &expected) != nil || len(expected) == 0 {
+		t.Fatal("cannot read expected.json: ", err)
+	}
+	for name, file := range expected {
+		content, _ := os.ReadFile(filepath.Join(sciPyFolder(), name))
+		seen := 0
+		err := Walk(bytes.NewReader(content), func(v *Variable) error {
+			seen++
+			want := file.Variables[slices.IndexFunc(file.Variables, func(w variable) bool { return w.Name == v.Name })]
+			if want.Nonzero == nil {
+				return nil
+			}
+			nonzero, sum := 0, 0.0
+			err := v.Values(func(_, _ int, value float64) error {
+				if sum += value; value != 0 {
+					nonzero++
+				}
+				return nil
+			})
+			if nonzero != *want.Nonzero || math.Abs(sum-want.Sum) > 1e-9 || v.Numeric != (len(want.Shape) == 2) || v.Numeric && !slices.Equal(want.Shape, []int{v.Rows, v.Columns}) {
+				t.Errorf("%s: %s has %d values with the sum %g, want %+v", name, v, nonzero, sum, want)
+			}
+			return err
+		})
+		if file.Format == "v7.3" && (err == nil || !strings.Contains(err.Error(), "-v7")) || file.Format != "v7.3" && (err != nil || seen != len(file.Variables)) {
+			t.Errorf("%s: %d variables, %v", name, seen, err)
+		}
+	}
+}
+
+func FuzzWalk(f *testing.F) {
+	f.Add(written(f))
+	f.Add([]byte(octaveFile))
+	f.Add([]byte(v4File))
+	paths, _ := filepath.Glob(filepath.Join(sciPyFolder(), "testsparse*.mat"))
+	for _, path := range paths {
+		content, _ := os.ReadFile(path)
+		f.Add(content)
+	}
+	f.Fuzz(func(t *testing.T, file []byte) {
+		if _, err := describe(file); err == nil && Format(file) == "" {
+			t.Error("a file of no known format was read")
+		}
+	})
+}
