@@ -182,6 +182,8 @@ func (e *elements) variable() (*Variable, error) {
 		v.Numeric = class != classChar
 		if flags[0]&flagLogical != 0 {
 			v.Class = "logical"
+			// Octave gives a sparse logical matrix the class uint8, but still states its room.
+			v.Sparse = v.Sparse || len(flags) == 2 && flags[1] > 1 && e.startsWithIndexes()
 		}
 		read := e.full
 		if v.Sparse {
@@ -199,6 +201,14 @@ func (e *elements) variable() (*Variable, error) {
 		dims[i] = int(side)
 	}
 	return v, v.setShape(dims...)
+}
+
+// startsWithIndexes reports whether the next element holds 32-bit integers, and leaves it unread.
+func (e *elements) startsWithIndexes() bool {
+	ahead := bufio.NewReader(e.from)
+	e.from = ahead
+	tag, err := ahead.Peek(int(e.padding) + 4)
+	return err == nil && e.order.Uint32(tag[e.padding:]) == miInt32
 }
 
 func (e *elements) full(v *Variable, visit Visitor) error {
