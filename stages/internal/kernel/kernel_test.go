@@ -76,7 +76,7 @@ func TestEverySetMatchesThePlainTwins(t *testing.T) {
 	}
 }
 
-func TestCholeskyOfGramMatchesGonum(t *testing.T) {
+func TestEliminatedGramMatchesGonumsCholesky(t *testing.T) {
 	const rows, n = 300, 37
 	m := randomMatrix(rand.New(rand.NewPCG(1, 0)), rows, Padded(n))
 	dense := mat.NewDense(rows, n, nil)
@@ -88,10 +88,10 @@ func TestCholeskyOfGramMatchesGonum(t *testing.T) {
 	eachSet(t, func(name string) {
 		gram := NewMatrix(m.Stride, m.Stride)
 		AddGram(gram, m, Sequence(rows))
-		Cholesky(gram, n, 0, Sequence(n), make([]float32, n))
+		Eliminate(gram, 0, Sequence(n), NewVector(n))
 		for r := range n {
 			for c := r; c < n; c++ {
-				if got := float64(gram.Row(r)[c]); !(math.Abs(got-want.RawU().At(r, c)) < 1e-4) {
+				if got := float64(gram.Row(r)[c]) / math.Sqrt(float64(gram.Row(r)[r])); !(math.Abs(got-want.RawU().At(r, c)) < 1e-4) {
 					t.Fatalf("%s: U[%d][%d] = %v, want %v", name, r, c, got, want.RawU().At(r, c))
 				}
 			}

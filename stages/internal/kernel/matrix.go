@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
@@ -83,19 +82,17 @@ func AddGram(gram, m Matrix, index []int32) {
 	}
 }
 
-// Cholesky overwrites the first n rows of a's upper triangle with U, where UᵀU is a's leading
-// n × n part. Any column b beyond the nth becomes U⁻ᵀb. Pivots are kept at or above floor, and
-// index and column are scratch: Sequence(n) and n floats.
-func Cholesky(a Matrix, n int, floor float32, index []int32, column []float32) {
-	for r := range n {
-		for above := range r {
-			column[above] = -a.Data[above*a.Stride+r]
+// Eliminate does Gaussian elimination on the first n rows of a symmetric matrix, of which it
+// reads and leaves only the upper triangle: U in the Cholesky form Uᵀ·diag(U)⁻¹·U. Columns beyond
+// the nth are carried along. Pivots stay at or above floor. The index is Sequence(n), and scratch a row.
+func Eliminate(a Matrix, floor float32, index []int32, scratch []float32) {
+	for r := range index {
+		row, from := a.Row(r), r&^(Lanes-1)
+		pivot := row[r]
+		if !(pivot >= floor) {
+			pivot, row[r] = floor, floor
 		}
-		from := r &^ (Lanes - 1)
-		row := a.Row(r)[from:]
-		Gather(row, a.From(0, from), index[:r], column)
-		pivot := max(row[r-from], floor)
-		Scale(row, float32(1/math.Sqrt(float64(pivot))), row)
-		row[r-from] = float32(math.Sqrt(float64(pivot)))
+		Scale(scratch[from:], -1/pivot, row[from:])
+		Scatter(a.From(0, from), index[r+1:], row[r+1:], scratch[from:])
 	}
 }

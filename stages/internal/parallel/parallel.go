@@ -36,3 +36,19 @@ func With[S any](tasks int, newScratch func() S, do func(scratch S, task int)) {
 func Ranges(n, size int, do func(from, to int)) {
 	For((n+size-1)/size, func(task int) { do(task*size, min((task+1)*size, n)) })
 }
+
+// Sum adds up of(i) for i from the first cut to the last, with a task between each two cuts.
+func Sum[S any](cuts []int, newScratch func() S, of func(scratch S, i int) float64) (total float64) {
+	sums := make([]float64, len(cuts)-1)
+	With(len(sums), newScratch, func(scratch S, task int) {
+		sum := 0.0
+		for i := cuts[task]; i < cuts[task+1]; i++ {
+			sum += of(scratch, i)
+		}
+		sums[task] = sum
+	})
+	for _, sum := range sums {
+		total += sum
+	}
+	return total
+}

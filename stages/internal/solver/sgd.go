@@ -1,0 +1,122 @@
+package solver
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/random"
+)
+
+// sgd steps a user and a few items at a time. The ratings are cut into a square grid of blocks,
+// and blocks that share no user and no item run side by side, in an order that the seed fixes.
+//
+// Step sizes adapt to each row and column through the Hessian's estimated diagonal. The penalty
+// is applied as a shrinkage after each block, which is stable at any λ.
+type sgd struct {
+	*objective
+	grid               int
+	userCuts, itemCuts []int
+	starts             [][]int32 // for each cut of the items, where it falls in each user's ratings
+	ones               []float32
+	before             [2][]float32 // the vectors at the start of the epoch
+	rate, value        float64
+}
+
+func newSGD(o *objective) *sgd {
+	// More blocks can use more cores, but leave a user too few ratings in each to fill the kernel.
+	grid := min(max(int(o.users.meanCount()/16)&^1, 4), 32)
+	s := &sgd{objective: o, grid: grid, userCuts: o.users.ratings.Parts(grid), itemCuts: o.items.ratings.Parts(grid),
+		starts: make([][]int32, grid+1), ones: slices.Repeat([]float32{1}, len(o.isFactor)), rate: 3.5,
+		before: [2][]float32{make([]float32, len(o.users.vectors.Data)), make([]float32, len(o.items.vectors.Data))}}
+	for c := range s.starts {
+		s.starts[c] = make([]int32, o.users.vectors.Rows)
+	}
+	m := o.users.ratings
+	m.EachRow(func(u int) {
+		index, _ := m.Row(u)
+		for c, item := range s.itemCuts {
+			at, _ := slices.BinarySearch(index, int32(item))
+			s.starts[c][u] = m.Start[u] + int32(at)
+		}
+	})
+	return s
+}
+
+func (s *sgd) state() state {
+	return state{[]kernel.Matrix{s.users.vectors, s.items.vectors}, []*float64{&s.rate, &s.value}}
+}
+
+// pace gives one side's step sizes for an epoch: rows[r]·columns[f].
+type pace struct{ rows, columns []float32 }
+
+// pace makes an epoch's steps on a typical row add up to rate Newton steps. The constants were
+// chosen on validation rows of real and generated sets.
+func (s *sgd) pace(of *side, rate float64) pace {
+	p, mean := pace{make([]float32, of.vectors.Rows), of.curvature()}, of.meanCount()
+	for f := range p.columns {
+		p.columns[f] = 1 / (p.columns[f] + (s.lambda*s.isFactor[f]+of.damping[f])/float32(mean))
+	}
+	for r := range p.rows {
+		p.rows[r] = float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + float64(s.rank+2)/4))
+	}
+	return p
+}
+
+// step takes back an epoch that blew up, as a few outlying ratings can make one do, and goes on at half the rate.
+func (s *sgd) step(epoch int) float64 {
+	copy(s.before[0], s.users.vectors.Data)
+	copy(s.before[1], s.items.vectors.Data)
+	if epoch == 0 {
+		s.value = s.exactly()
+	}
+	for range 30 {
+		if value := s.epoch(epoch); value <= 1.2*s.value+1 {
+			s.value = value
+			return s.inRatings(value)
+		}
+		s.rate /= 2
+		copy(s.users.vectors.Data, s.before[0])
+		copy(s.items.vectors.Data, s.before[1])
+	}
+	return math.NaN()
+}
+
+// epoch returns J with each error as it was met, which is a little above J at the end.
+func (s *sgd) epoch(epoch int) float64 {
+	rate := s.rate / float64(1+epoch)
+	users, items, squares := s.pace(&s.users, rate), s.pace(&s.items, rate), make([]float64, s.grid)
+	for _, shift := range random.New(s.problem.Seed, epoch).Perm(s.grid) {
+		parallel.With(s.grid, s.newWork, func(w *work, row int) {
+			squares[row] += s.block(w, row, (row+shift)%s.grid, users, items)
+		})
+	}
+	return floats.Sum(squares)/2 + s.penalty(&s.users) + s.penalty(&s.items)
+}
+
+// block descends on one block and returns the squared errors that it met.
+func (s *sgd) block(w *work, row, column int, users, items pace) (squares float64) {
+	m, rates := s.users.ratings, kernel.Rates{Vector: w.scaled, Columns: items.columns, Rows: items.rows}
+	for u := s.userCuts[row]; u < s.userCuts[row+1]; u++ {
+		if from, to := s.starts[column][u], s.starts[column+1][u]; from < to {
+			kernel.Scale(rates.Vector, users.rows[u], users.columns)
+			squares += float64(kernel.Descend(s.users.vectors.Row(u), s.items.vectors, s.targets(m.Index[from:to], m.Value[from:to]), &rates))
+			s.shrink(w, &s.users, u, users, float32(to-from)/float32(m.Count(u)))
+		}
+	}
+	for i := s.itemCuts[column]; i < s.itemCuts[column+1]; i++ {
+		s.shrink(w, &s.items, i, items, 1/float32(s.grid))
+	}
+	return squares
+}
+
+// shrink applies a share of a row's penalty, as an implicit step.
+func (s *sgd) shrink(w *work, of *side, r int, p pace, share float32) {
+	s.stiffen(w, of, r)
+	kernel.Multiply(w.product, w.stiffness, p.columns)
+	kernel.Combine(w.product, share*p.rows[r], w.product, 1, s.ones)
+	kernel.Divide(of.vectors.Row(r), of.vectors.Row(r), w.product)
+}

@@ -1,0 +1,167 @@
+package sweep
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/random"
+)
+
+const (
+	resamples  = 1000
+	negligible = 0.001 // a share of the best RMSE
+)
+
+// Cell is one combination of settings, scored on the same rows as the others.
+type Cell struct {
+	Params    stages.Settings `json:"params"`
+	RMSE      *float64        `json:"rmse"` // nil if it failed
+	Gap       float64         `json:"difference"`
+	Interval  [2]float64      `json:"interval"` // 95%, of the gap to the best, resampling users
+	Best      bool            `json:"is_best"`
+	Tied      bool            `json:"tied_with_best"` // the interval includes zero, or the gap is under 0.1%
+	Converged bool            `json:"converged"`
+	Failed    string          `json:"failed,omitempty"`
+
+	Run        *stages.Run `json:"run,omitempty"` // in a comparison of runs
+	Objectives []float64   `json:"-"`
+}
+
+// Verdict is a set of cells, judged against the best of them.
+type Verdict struct {
+	Cells []*Cell  `json:"cells"`
+	Axes  []string `json:"axes"` // the settings in which they differ
+}
+
+func judge(cells []*Cell, pools []stages.Pools) Verdict {
+	v, best := Verdict{cells, []string{}}, -1
+	for _, setting := range stages.Schema.Settings {
+		if setting.Stage != "export" && len(v.Values(setting.Name)) > 1 {
+			v.Axes = append(v.Axes, setting.Name)
+		}
+	}
+	for c, cell := range cells {
+		if cell.Failed == "" {
+			cell.RMSE = new(math.Sqrt(floats.Sum(pools[c].Squares) / floats.Sum(pools[c].Rows)))
+			if best < 0 || *cell.RMSE < *cells[best].RMSE {
+				best = c
+			}
+		}
+	}
+	if best < 0 {
+		return v
+	}
+	resampled := resampler(pools[best].Rows)
+	bestRMSEs := resampled(pools[best].Squares)
+	parallel.For(len(cells), func(c int) {
+		if cell := cells[c]; cell.Failed == "" {
+			gaps := resampled(pools[c].Squares)
+			floats.Sub(gaps, bestRMSEs)
+			slices.Sort(gaps)
+			cell.Gap, cell.Interval = *cell.RMSE-*cells[best].RMSE, [2]float64{gaps[resamples/40], gaps[resamples-1-resamples/40]}
+			cell.Best, cell.Tied = c == best, cell.Interval[0] <= 0 || cell.Gap < negligible**cells[best].RMSE
+		}
+	})
+	return v
+}
+
+// resampler draws the pools of users that have rows with replacement, many times. The function it
+// returns gives a model's RMSE in each draw, so that any two models are compared on the same users.
+func resampler(rows []float64) func(squares []float64) []float64 {
+	occupied := func(values []float64) (kept []float64) {
+		for pool, n := range rows {
+			if n > 0 {
+				kept = append(kept, values[pool])
+			}
+		}
+		return kept
+	}
+	sizes, stream := occupied(rows), random.New()
+	draws, totals := make([][]float64, resamples), make([]float64, resamples)
+	for d := range draws {
+		draws[d] = make([]float64, len(sizes))
+		for range sizes {
+			draws[d][stream.IntN(len(sizes))]++
+		}
+		totals[d] = floats.Dot(draws[d], sizes)
+	}
+	return func(squares []float64) (rmses []float64) {
+		squares = occupied(squares)
+		for d, times := range draws {
+			rmses = append(rmses, math.Sqrt(floats.Dot(times, squares)/totals[d]))
+		}
+		return rmses
+	}
+}
+
+// Values returns the distinct values that the cells have for a setting, numbers first and rising.
+func (v *Verdict) Values(name string) (values []any) {
+	for _, cell := range v.Cells {
+		if value, ok := cell.Params[name]; ok && !slices.Contains(values, value) {
+			values = append(values, value)
+		}
+	}
+	slices.SortStableFunc(values, func(a, b any) int { return cmp.Compare(number(a), number(b)) })
+	return values
+}
+
+// number sorts words after all numbers.
+func number(value any) float64 {
+	if n, ok := value.(float64); ok {
+		return n
+	}
+	return math.Inf(1)
+}
+
+// Winner returns the best cell, or nil if all failed.
+func (v *Verdict) Winner() *Cell {
+	if at := slices.IndexFunc(v.Cells, func(c *Cell) bool { return c.Best }); at >= 0 {
+		return v.Cells[at]
+	}
+	return nil
+}
+
+// Smallest returns the cell with the fewest features among those tied with the best.
+func (v *Verdict) Smallest() *Cell {
+	tied := slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool { return !c.Tied })
+	return slices.MinFunc(tied, func(a, b *Cell) int {
+		return cmp.Or(cmp.Compare(number(a.Params["features"]), number(b.Params["features"])), cmp.Compare(a.Gap, b.Gap))
+	})
+}
+
+// Edge is a setting whose best value is the least or greatest that was tried.
+type Edge struct {
+	Setting string
+	Highest bool
+}
+
+// Edges says in which directions a better cell may lie beyond the grid.
+func (v *Verdict) Edges() (edges []Edge) {
+	for _, name := range []string{"lambda", "features", "lambda-exponent", "damping"} {
+		values := slices.DeleteFunc(v.Values(name), func(value any) bool { return math.IsInf(number(value), 1) })
+		if best := v.Winner().Params[name]; len(values) > 1 && (best == values[0] && best != 0.0 || best == values[len(values)-1]) {
+			edges = append(edges, Edge{name, best != values[0]})
+		}
+	}
+	return edges
+}
+
+// At returns the best cell with the given lambda and features, or nil.
+func (v *Verdict) At(lambda, features any) (best *Cell) {
+	for _, c := range v.Cells {
+		if c.Params["lambda"] == lambda && c.Params["features"] == features && (best == nil || best.RMSE == nil || c.RMSE != nil && c.Gap < best.Gap) {
+			best = c
+		}
+	}
+	return best
+}
+
+// HasGrid says whether the cells differ in both lambda and features.
+func (v *Verdict) HasGrid() bool {
+	return slices.Contains(v.Axes, "lambda") && slices.Contains(v.Axes, "features")
+}
