@@ -189,7 +189,7 @@ func (c *Chain) Save(ctx context.Context) (err error) {
 	return err
 }
 
-// Release frees the memory of artifacts that no later stage reads.
+// Release frees the memory of artifacts that no later stage reads, or that are stored.
 func (c *Chain) Release(names ...string) {
 	for _, name := range names {
 		c.artifacts[name] = &artifact{hash: c.Hash(name)}

@@ -143,6 +143,8 @@ func (j *job) advance(ctx context.Context, s pipeline.Stage) error {
 	}
 	if s.Name == "split" {
 		j.chain.Release(allRatings, allTimes, fileTest, fileTestTimes)
+	} else if s.Name == "normalize" && j.recorded {
+		j.chain.Release(trainTimes)
 	}
 	j.record.Steps = j.chain.Steps
 	j.report(Event{Kind: Finished, Stage: s.Name, Reason: plan.Reason, Run: j.describe()})

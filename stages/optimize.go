@@ -83,7 +83,7 @@ func (j *job) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 // label gives a model the ids, counts and range of the ratings that it was fitted on.
 func label(m *model.Model, train *ratings.Table) {
 	summary := train.ByUser.Summarize()
-	m.Users, m.Items, m.Counts, m.Min, m.Max = train.Users, train.Items, train.ByUser.ColumnCounts(), summary.Min, summary.Max
+	m.Users, m.Items, m.Counts, m.Min, m.Max = train.Users, train.Items, train.ByItem().Counts(), summary.Min, summary.Max
 }
 
 // driver connects a fit to its checkpoint and to the job's progress.

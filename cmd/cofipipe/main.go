@@ -5,15 +5,23 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/commands"
 )
 
 func main() {
+	// The heap is a few huge arrays, so collecting is cheap and the usual headroom of 100% is dear.
+	// The ballast is never touched, so it takes no memory; it spaces out the collections of a small heap.
+	ballast := make([]byte, 160<<20)
+	debug.SetGCPercent(10)
 	// A closed pipe becomes a write error, so that a fit outlives whatever was reading its progress.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	os.Exit(commands.Main(ctx, os.Args[1:], os.Stdout, os.Stderr))
+	code := commands.Main(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sort"
 
+	"github.com/cofipipe/cofipipe/stages/internal/large"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
 
@@ -36,6 +37,15 @@ func (m *Matrix) Sum(of func(r int) float64) float64 {
 	return parallel.Sum(m.Tasks(), func() struct{} { return struct{}{} }, func(_ struct{}, r int) float64 { return of(r) })
 }
 
+// Counts returns the number of values in each row.
+func (m *Matrix) Counts() []int32 {
+	counts := make([]int32, m.Rows())
+	for r := range counts {
+		counts[r] = int32(m.Count(r))
+	}
+	return counts
+}
+
 // ColumnCounts returns the number of values in each column.
 func (m *Matrix) ColumnCounts() []int32 { return tally(m.Index, m.Columns) }
 
@@ -52,7 +62,7 @@ func (m *Matrix) Transposed() Matrix {
 	parts := min(runtime.GOMAXPROCS(0), 1+len(m.Index)/(4*m.Columns+4096))
 	cuts, next := m.Parts(parts), make([][]int32, parts)
 	parallel.For(parts, func(p int) { next[p] = tally(m.Index[m.Start[cuts[p]]:m.Start[cuts[p+1]]], m.Columns) })
-	t := Matrix{m.Rows(), make([]int32, m.Columns+1), make([]int32, len(m.Index)), make([]float32, len(m.Index))}
+	t := Matrix{m.Rows(), make([]int32, m.Columns+1), large.Make[int32](len(m.Index)), large.Make[float32](len(m.Index))}
 	for c := range m.Columns {
 		at := t.Start[c]
 		for p := range parts {
@@ -88,7 +98,8 @@ func (m *Matrix) Select(marks []bool, wanted bool) Matrix {
 	for r := range m.Rows() {
 		s.Start[r+1] += s.Start[r]
 	}
-	s.Index, s.Value = make([]int32, s.Start[m.Rows()]), make([]float32, s.Start[m.Rows()])
+	n := int(s.Start[m.Rows()])
+	s.Index, s.Value = large.Make[int32](n), large.Make[float32](n)
 	m.EachRow(func(r int) {
 		index, values := s.Row(r)
 		pick(index, m.Index[m.Start[r]:], marks[m.Start[r]:], wanted)

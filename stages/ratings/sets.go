@@ -1,6 +1,10 @@
 package ratings
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+)
 
 // Select returns the ratings whose mark is the one wanted, and their times.
 func (t *Table) Select(times *Times, marks []bool, wanted bool) (*Table, *Times) {
@@ -130,16 +134,23 @@ type Summary struct {
 
 // Summarize describes the values of a matrix that is not empty.
 func (m *Matrix) Summarize() Summary {
-	s := Summary{Ratings: len(m.Value), Min: m.Value[0], Max: m.Value[0]}
-	for _, v := range m.Value {
-		if s.Mean += float64(v); v < s.Min {
-			s.Min = v
-		} else if v > s.Max {
-			s.Max = v
+	const size = 1 << 18
+	parts := make([]Summary, (len(m.Value)+size-1)/size)
+	parallel.Ranges(len(m.Value), size, func(from, to int) {
+		low, high, sum := m.Value[from], m.Value[from], 0.0
+		for _, v := range m.Value[from:to] {
+			if sum += float64(v); v < low {
+				low = v
+			} else if v > high {
+				high = v
+			}
 		}
+		parts[from/size] = Summary{to - from, low, high, sum / float64(to-from)}
+	})
+	for _, part := range parts[1:] {
+		parts[0] = parts[0].With(part)
 	}
-	s.Mean /= float64(s.Ratings)
-	return s
+	return parts[0]
 }
 
 // With describes both sets together.

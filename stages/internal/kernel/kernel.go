@@ -23,7 +23,9 @@ type routines struct {
 	gather     func(dst, rows []float32, stride int, index []int32, weights []float32)
 	scatter    func(rows []float32, stride int, index []int32, weights, x []float32)
 	gradient   func(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
-	descend    func(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, vectorRates, columnRates, rowRates []float32) float32
+	squares    func(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
+	descend    func(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, rates, push []float32) float32
+	prefetch   func(index []int32, values []float32)
 	outer      func(dst []float32, dstStride int, left, right []float32, stride int, index []int32)
 	firstAbove func(x []float32, limit float32) int
 }
@@ -76,19 +78,19 @@ func Gradient(dst, x []float32, m Matrix, t Targets) float32 {
 	return active.gradient(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift)
 }
 
-// Rates are the step sizes of Descend.
-type Rates struct {
-	Vector  []float32 // for each element of x
-	Columns []float32 // for each column of the matrix, times...
-	Rows    []float32 // ...this, for each of its rows
+// Squares returns only the sum of Gradient.
+func Squares(x []float32, m Matrix, t Targets) float32 {
+	return active.squares(x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift)
 }
 
-// Descend steps x and the indexed rows, which must differ, down the gradient of half the squared
-// errors, four rows at a time. It returns the sum of the squared errors that it met.
-func Descend(x []float32, m Matrix, t Targets, rates *Rates) float32 {
-	return active.descend(x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift,
-		rates.Vector[:len(x)], rates.Columns[:len(x)], rates.Rows[:m.Rows])
+// Descend is Gradient that also moves each of the indexed rows, which must differ, by its error
+// times its rate times push.
+func Descend(dst, x []float32, m Matrix, t Targets, rates, push []float32) float32 {
+	return active.descend(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift, rates[:m.Rows], push[:len(x)])
 }
+
+// Prefetch asks the CPU to fetch the first two cache lines of each slice, without waiting for them.
+func Prefetch(index []int32, values []float32) { active.prefetch(index, values) }
 
 // Outer adds leftᵀ·right, over the indexed rows and the first Lanes columns of each, to the
 // top left Lanes × Lanes corner of dst. Left and right have the same stride.

@@ -43,10 +43,9 @@ func exercise(seed uint64, width, count int) map[string][]float32 {
 	out["outer"] = corner.Data
 	Scatter(m, t.Index, t.Values, y)
 	out["scatter"] = slices.Clone(m.Data)
-	rates := Rates{vector(), vector(), fenced(rng, m.Rows)}
-	Scale(rates.Vector, 0.1, rates.Vector)
-	out["descend's squares"] = []float32{Descend(x, m, t, &rates)}
-	out["descend's vector"], out["descend's rows"] = x, m.Data
+	out["squares"], out["descend"] = []float32{Squares(x, m, t)}, vector()
+	out["descend's squares"] = []float32{Descend(out["descend"], x, m, t, fenced(rng, m.Rows), y)}
+	out["descend's rows"] = m.Data
 	return out
 }
 

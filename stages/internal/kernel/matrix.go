@@ -3,6 +3,7 @@ package kernel
 import (
 	"unsafe"
 
+	"github.com/cofipipe/cofipipe/stages/internal/large"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
 
@@ -17,7 +18,7 @@ func Padded(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
 
 // NewVector returns n zeros, and their padding, aligned to a cache line.
 func NewVector(n int) []float32 {
-	data := make([]float32, Padded(n)+Lanes)
+	data := large.Make[float32](Padded(n) + Lanes)
 	skip := -uintptr(unsafe.Pointer(&data[0])) / 4 % Lanes
 	return data[skip:][:Padded(n)]
 }
@@ -37,7 +38,7 @@ func (m Matrix) From(row, column int) Matrix {
 
 // Pack returns the first columns of each row, end to end.
 func (m Matrix) Pack(columns int) []float32 {
-	packed := make([]float32, m.Rows*columns)
+	packed := large.Make[float32](m.Rows * columns)
 	m.EachRow(func(r int, row []float32) { copy(packed[r*columns:], row[:columns]) })
 	return packed
 }

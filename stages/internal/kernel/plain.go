@@ -1,7 +1,7 @@
 package kernel
 
 var plain = routines{"plain Go", dotPlain, combinePlain, multiplyPlain, dividePlain, gatherPlain, scatterPlain,
-	gradientPlain, descendPlain, outerPlain, firstAbovePlain}
+	gradientPlain, squaresPlain, descendPlain, func([]int32, []float32) {}, outerPlain, firstAbovePlain}
 
 // group is how many rows a kernel takes at once, so that their sums overlap in the CPU.
 const group = 4
@@ -52,9 +52,17 @@ func gatherPlain(dst, rows []float32, stride int, index []int32, weights []float
 }
 
 func scatterPlain(rows []float32, stride int, index []int32, weights, x []float32) {
-	for j, r := range index {
-		row := rows[int(r)*stride:][:len(x)]
-		combinePlain(row, row, x, 1, weights[j])
+	row := func(j int) []float32 { return rows[int(index[j])*stride:][:len(x)] }
+	j := 0
+	for ; j+group <= len(index); j += group {
+		r0, r1, r2, r3 := row(j), row(j+1), row(j+2), row(j+3)
+		w0, w1, w2, w3 := weights[j], weights[j+1], weights[j+2], weights[j+3]
+		for f, v := range x {
+			r0[f], r1[f], r2[f], r3[f] = r0[f]+w0*v, r1[f]+w1*v, r2[f]+w2*v, r3[f]+w3*v
+		}
+	}
+	for ; j < len(index); j++ {
+		combinePlain(row(j), row(j), x, 1, weights[j])
 	}
 }
 
@@ -78,39 +86,32 @@ func nextErrors(errors *[group]float32, x, rows []float32, stride int, index []i
 	return n, squares
 }
 
+func squaresPlain(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32 {
+	return descendPlain(nil, x, rows, stride, index, values, scale, shift, nil, nil)
+}
+
 func gradientPlain(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32 {
+	return descendPlain(dst, x, rows, stride, index, values, scale, shift, nil, nil)
+}
+
+// descendPlain leaves out the gradient without a dst, and the moves without a push.
+func descendPlain(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, rates, push []float32) float32 {
 	var errors [group]float32
 	var total float64
 	for len(index) > 0 {
 		n, squares := nextErrors(&errors, x, rows, stride, index, values, scale, shift)
-		gatherPlain(dst, rows, stride, index[:n], errors[:])
+		if dst != nil {
+			gatherPlain(dst, rows, stride, index[:n], errors[:])
+		}
+		if push != nil {
+			for j, r := range index[:n] {
+				errors[j] *= rates[r]
+			}
+			scatterPlain(rows, stride, index[:n], errors[:], push)
+		}
 		total, index, values = total+float64(squares), index[n:], values[n:]
 	}
 	return float32(total)
-}
-
-func descendPlain(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, vectorRates, columnRates, rowRates []float32) float32 {
-	var errors, steps [group]float32
-	var total float32
-	for len(index) > 0 {
-		n, squares := nextErrors(&errors, x, rows, stride, index, values, scale, shift)
-		for j, r := range index[:n] {
-			steps[j] = -errors[j] * rowRates[r]
-		}
-		for from := 0; from < len(x); from += 4 * Lanes {
-			var slopeSpace, pushSpace [4 * Lanes]float32
-			part := x[from:min(from+4*Lanes, len(x))]
-			slope, push := slopeSpace[:len(part)], pushSpace[:len(part)]
-			gatherPlain(slope, rows[from:], stride, index[:n], errors[:])
-			multiplyPlain(push, part, columnRates[from:])
-			scatterPlain(rows[from:], stride, index[:n], steps[:], push)
-			for f, rate := range vectorRates[from:][:len(part)] {
-				part[f] -= rate * slope[f]
-			}
-		}
-		total, index, values = total+squares, index[n:], values[n:]
-	}
-	return total
 }
 
 func outerPlain(dst []float32, dstStride int, left, right []float32, stride int, index []int32) {

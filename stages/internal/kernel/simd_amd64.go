@@ -29,7 +29,13 @@ func scatterAVX2(rows []float32, stride int, index []int32, weights []float32, x
 func gradientAVX2(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
 
 //go:noescape
-func descendAVX2(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, vectorRates []float32, columnRates []float32, rowRates []float32) float32
+func squaresAVX2(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
+
+//go:noescape
+func descendAVX2(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
+
+//go:noescape
+func prefetchAVX2(index []int32, values []float32)
 
 //go:noescape
 func outerAVX2(dst []float32, dstStride int, left []float32, right []float32, stride int, index []int32)
@@ -59,7 +65,13 @@ func scatterAVX512(rows []float32, stride int, index []int32, weights []float32,
 func gradientAVX512(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
 
 //go:noescape
-func descendAVX512(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, vectorRates []float32, columnRates []float32, rowRates []float32) float32
+func squaresAVX512(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
+
+//go:noescape
+func descendAVX512(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
+
+//go:noescape
+func prefetchAVX512(index []int32, values []float32)
 
 //go:noescape
 func outerAVX512(dst []float32, dstStride int, left []float32, right []float32, stride int, index []int32)

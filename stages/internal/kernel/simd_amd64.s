@@ -408,46 +408,47 @@ l24:
 	VZEROUPPER
 	RET
 
-// func descendAVX2(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, vectorRates []float32, columnRates []float32, rowRates []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·descendAVX2(SB), NOSPLIT, $0-188
+// func squaresAVX2(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
+// Requires: AVX, FMA3
+TEXT ·squaresAVX2(SB), NOSPLIT, $0-116
 	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
 	VXORPS X0, X0, X0
-	MOVQ   index_base+56(FP), CX
-	MOVQ   values_base+80(FP), DX
-	MOVQ   index_len+64(FP), BX
-	MOVQ   stride+48(FP), SI
-	SHLQ   $0x02, SI
+	MOVQ   index_base+56(FP), DX
+	MOVQ   values_base+80(FP), BX
+	MOVQ   index_len+64(FP), SI
+	MOVQ   stride+48(FP), DI
+	SHLQ   $0x02, DI
 
 l27:
-	CMPQ    BX, $0x04
+	CMPQ    SI, $0x04
 	JLT     l28
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    rows_base+24(FP), DI
-	MOVLQSX 4(CX), R8
-	IMULQ   SI, R8
+	MOVLQSX (DX), R8
+	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
-	MOVLQSX 8(CX), R9
-	IMULQ   SI, R9
+	MOVLQSX 4(DX), R9
+	IMULQ   DI, R9
 	ADDQ    rows_base+24(FP), R9
-	MOVLQSX 12(CX), R10
-	IMULQ   SI, R10
+	MOVLQSX 8(DX), R10
+	IMULQ   DI, R10
 	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 12(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	XORQ    R11, R11
+	XORQ    R12, R12
 
 l29:
-	VMOVUPS      (AX)(R11*4), Y5
-	VFMADD231PS  (DI)(R11*4), Y5, Y1
-	VFMADD231PS  (R8)(R11*4), Y5, Y2
-	VFMADD231PS  (R9)(R11*4), Y5, Y3
-	VFMADD231PS  (R10)(R11*4), Y5, Y4
-	ADDQ         $0x08, R11
-	CMPQ         R11, x_len+8(FP)
+	VMOVUPS      (AX)(R12*4), Y5
+	VFMADD231PS  (R8)(R12*4), Y5, Y1
+	VFMADD231PS  (R9)(R12*4), Y5, Y2
+	VFMADD231PS  (R10)(R12*4), Y5, Y3
+	VFMADD231PS  (R11)(R12*4), Y5, Y4
+	ADDQ         $0x08, R12
+	CMPQ         R12, CX
 	JLT          l29
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
@@ -461,88 +462,35 @@ l29:
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPS       X2, X1, X1
 	VBROADCASTSS scale+104(FP), X3
-	VMOVUPS      (DX), X2
+	VMOVUPS      (BX), X2
 	VBROADCASTSS shift+108(FP), X4
 	VFMSUB213PS  X4, X3, X2
 	VSUBPS       X2, X1, X1
 	VFMADD231PS  X1, X1, X0
-	VPERMILPS    $0x00, X1, X2
-	VBROADCASTSS X2, Y2
-	VPERMILPS    $0x01, X1, X3
-	VBROADCASTSS X3, Y3
-	VPERMILPS    $0x02, X1, X4
-	VBROADCASTSS X4, Y4
-	VPERMILPS    $0x03, X1, X1
-	VBROADCASTSS X1, Y1
-	MOVQ         rowRates_base+160(FP), R11
-	MOVLQSX      (CX), R12
-	VBROADCASTSS (R11)(R12*4), Y5
-	VXORPS       Y6, Y6, Y6
-	VFNMADD213PS Y6, Y2, Y5
-	MOVLQSX      4(CX), R12
-	VBROADCASTSS (R11)(R12*4), Y6
-	VXORPS       Y7, Y7, Y7
-	VFNMADD213PS Y7, Y3, Y6
-	MOVLQSX      8(CX), R12
-	VBROADCASTSS (R11)(R12*4), Y7
-	VXORPS       Y8, Y8, Y8
-	VFNMADD213PS Y8, Y4, Y7
-	MOVLQSX      12(CX), R12
-	VBROADCASTSS (R11)(R12*4), Y8
-	VXORPS       Y9, Y9, Y9
-	VFNMADD213PS Y9, Y1, Y8
-	MOVQ         vectorRates_base+112(FP), R11
-	MOVQ         columnRates_base+136(FP), R12
-	XORQ         R13, R13
-
-l30:
-	VMOVUPS      (AX)(R13*4), Y9
-	VMULPS       (DI)(R13*4), Y2, Y11
-	VFMADD231PS  (R8)(R13*4), Y3, Y11
-	VFMADD231PS  (R9)(R13*4), Y4, Y11
-	VFMADD231PS  (R10)(R13*4), Y1, Y11
-	VMULPS       (R12)(R13*4), Y9, Y10
-	VFNMADD231PS (R11)(R13*4), Y11, Y9
-	VMOVUPS      Y9, (AX)(R13*4)
-	VMOVUPS      (DI)(R13*4), Y9
-	VFMADD231PS  Y10, Y5, Y9
-	VMOVUPS      Y9, (DI)(R13*4)
-	VMOVUPS      (R8)(R13*4), Y9
-	VFMADD231PS  Y10, Y6, Y9
-	VMOVUPS      Y9, (R8)(R13*4)
-	VMOVUPS      (R9)(R13*4), Y9
-	VFMADD231PS  Y10, Y7, Y9
-	VMOVUPS      Y9, (R9)(R13*4)
-	VMOVUPS      (R10)(R13*4), Y9
-	VFMADD231PS  Y10, Y8, Y9
-	VMOVUPS      Y9, (R10)(R13*4)
-	ADDQ         $0x08, R13
-	CMPQ         R13, x_len+8(FP)
-	JLT          l30
-	ADDQ         $0x10, CX
 	ADDQ         $0x10, DX
-	SUBQ         $0x04, BX
+	ADDQ         $0x10, BX
+	SUBQ         $0x04, SI
 	JMP          l27
 
 l28:
-l31:
-	CMPQ    BX, $0x01
-	JLT     l32
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    rows_base+24(FP), DI
+l30:
+	CMPQ    SI, $0x01
+	JLT     l31
+	MOVLQSX (DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
-	XORQ    R8, R8
+	XORQ    R9, R9
 
-l33:
-	VMOVUPS      (AX)(R8*4), Y5
-	VFMADD231PS  (DI)(R8*4), Y5, Y1
-	ADDQ         $0x08, R8
-	CMPQ         R8, x_len+8(FP)
-	JLT          l33
+l32:
+	VMOVUPS      (AX)(R9*4), Y5
+	VFMADD231PS  (R8)(R9*4), Y5, Y1
+	ADDQ         $0x08, R9
+	CMPQ         R9, CX
+	JLT          l32
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -555,43 +503,213 @@ l33:
 	VEXTRACTF128 $0x01, Y1, X2
 	VADDPS       X2, X1, X1
 	VBROADCASTSS scale+104(FP), X3
-	VMOVSS       (DX), X2
+	VMOVSS       (BX), X2
 	VMOVSS       shift+108(FP), X4
+	VFMSUB213PS  X4, X3, X2
+	VSUBPS       X2, X1, X1
+	VFMADD231PS  X1, X1, X0
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, BX
+	SUBQ         $0x01, SI
+	JMP          l30
+
+l31:
+	VHADDPS X0, X0, X0
+	VHADDPS X0, X0, X0
+	VMOVSS  X0, ret+112(FP)
+	VZEROUPPER
+	RET
+
+// func descendAVX2(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
+// Requires: AVX, AVX2, FMA3
+TEXT ·descendAVX2(SB), NOSPLIT, $0-188
+	VXORPS X0, X0, X0
+	MOVQ   index_base+80(FP), AX
+	MOVQ   values_base+104(FP), CX
+	MOVQ   index_len+88(FP), DX
+	MOVQ   stride+72(FP), BX
+	SHLQ   $0x02, BX
+
+l33:
+	CMPQ    DX, $0x04
+	JLT     l34
+	MOVLQSX (AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVLQSX 4(AX), DI
+	IMULQ   BX, DI
+	ADDQ    rows_base+48(FP), DI
+	MOVLQSX 8(AX), R8
+	IMULQ   BX, R8
+	ADDQ    rows_base+48(FP), R8
+	MOVLQSX 12(AX), R9
+	IMULQ   BX, R9
+	ADDQ    rows_base+48(FP), R9
+	MOVQ    x_base+24(FP), R10
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	XORQ    R11, R11
+
+l35:
+	VMOVUPS      (R10)(R11*4), Y5
+	VFMADD231PS  (SI)(R11*4), Y5, Y1
+	VFMADD231PS  (DI)(R11*4), Y5, Y2
+	VFMADD231PS  (R8)(R11*4), Y5, Y3
+	VFMADD231PS  (R9)(R11*4), Y5, Y4
+	ADDQ         $0x08, R11
+	CMPQ         R11, x_len+32(FP)
+	JLT          l35
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VBROADCASTSS scale+128(FP), X3
+	VMOVUPS      (CX), X2
+	VBROADCASTSS shift+132(FP), X4
+	VFMSUB213PS  X4, X3, X2
+	VSUBPS       X2, X1, X1
+	VFMADD231PS  X1, X1, X0
+	VPERMILPS    $0x00, X1, X2
+	VBROADCASTSS X2, Y2
+	VPERMILPS    $0x01, X1, X3
+	VBROADCASTSS X3, Y3
+	VPERMILPS    $0x02, X1, X4
+	VBROADCASTSS X4, Y4
+	VPERMILPS    $0x03, X1, X1
+	VBROADCASTSS X1, Y1
+	MOVQ         rates_base+136(FP), R10
+	MOVLQSX      (AX), R11
+	VBROADCASTSS (R10)(R11*4), Y5
+	VMULPS       Y2, Y5, Y5
+	MOVLQSX      4(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y6
+	VMULPS       Y3, Y6, Y6
+	MOVLQSX      8(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y7
+	VMULPS       Y4, Y7, Y7
+	MOVLQSX      12(AX), R11
+	VBROADCASTSS (R10)(R11*4), Y8
+	VMULPS       Y1, Y8, Y8
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         push_base+160(FP), R11
+	XORQ         R12, R12
+
+l36:
+	VMULPS      (SI)(R12*4), Y2, Y9
+	VFMADD231PS (DI)(R12*4), Y3, Y9
+	VFMADD231PS (R8)(R12*4), Y4, Y9
+	VFMADD231PS (R9)(R12*4), Y1, Y9
+	VADDPS      (R10)(R12*4), Y9, Y9
+	VMOVUPS     Y9, (R10)(R12*4)
+	VMOVUPS     (R11)(R12*4), Y9
+	VMOVUPS     (SI)(R12*4), Y10
+	VFMADD231PS Y9, Y5, Y10
+	VMOVUPS     Y10, (SI)(R12*4)
+	VMOVUPS     (DI)(R12*4), Y10
+	VFMADD231PS Y9, Y6, Y10
+	VMOVUPS     Y10, (DI)(R12*4)
+	VMOVUPS     (R8)(R12*4), Y10
+	VFMADD231PS Y9, Y7, Y10
+	VMOVUPS     Y10, (R8)(R12*4)
+	VMOVUPS     (R9)(R12*4), Y10
+	VFMADD231PS Y9, Y8, Y10
+	VMOVUPS     Y10, (R9)(R12*4)
+	ADDQ        $0x08, R12
+	CMPQ        R12, x_len+32(FP)
+	JLT         l36
+	ADDQ        $0x10, AX
+	ADDQ        $0x10, CX
+	SUBQ        $0x04, DX
+	JMP         l33
+
+l34:
+l37:
+	CMPQ    DX, $0x01
+	JLT     l38
+	MOVLQSX (AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVQ    x_base+24(FP), DI
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	XORQ    R8, R8
+
+l39:
+	VMOVUPS      (DI)(R8*4), Y5
+	VFMADD231PS  (SI)(R8*4), Y5, Y1
+	ADDQ         $0x08, R8
+	CMPQ         R8, x_len+32(FP)
+	JLT          l39
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VBROADCASTSS scale+128(FP), X3
+	VMOVSS       (CX), X2
+	VMOVSS       shift+132(FP), X4
 	VFMSUB213PS  X4, X3, X2
 	VSUBPS       X2, X1, X1
 	VFMADD231PS  X1, X1, X0
 	VPERMILPS    $0x00, X1, X1
 	VBROADCASTSS X1, Y1
-	MOVQ         rowRates_base+160(FP), R8
-	MOVLQSX      (CX), R9
-	VBROADCASTSS (R8)(R9*4), Y2
-	VXORPS       Y3, Y3, Y3
-	VFNMADD213PS Y3, Y1, Y2
-	MOVQ         vectorRates_base+112(FP), R8
-	MOVQ         columnRates_base+136(FP), R9
-	XORQ         R10, R10
+	MOVQ         rates_base+136(FP), DI
+	MOVLQSX      (AX), R8
+	VBROADCASTSS (DI)(R8*4), Y2
+	VMULPS       Y1, Y2, Y2
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         push_base+160(FP), R8
+	XORQ         R9, R9
 
-l34:
-	VMOVUPS      (AX)(R10*4), Y3
-	VMULPS       (DI)(R10*4), Y1, Y5
-	VMULPS       (R9)(R10*4), Y3, Y4
-	VFNMADD231PS (R8)(R10*4), Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	VMOVUPS      (DI)(R10*4), Y3
-	VFMADD231PS  Y4, Y2, Y3
-	VMOVUPS      Y3, (DI)(R10*4)
-	ADDQ         $0x08, R10
-	CMPQ         R10, x_len+8(FP)
-	JLT          l34
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
-	SUBQ         $0x01, BX
-	JMP          l31
+l40:
+	VMULPS      (SI)(R9*4), Y1, Y3
+	VADDPS      (DI)(R9*4), Y3, Y3
+	VMOVUPS     Y3, (DI)(R9*4)
+	VMOVUPS     (R8)(R9*4), Y3
+	VMOVUPS     (SI)(R9*4), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, (SI)(R9*4)
+	ADDQ        $0x08, R9
+	CMPQ        R9, x_len+32(FP)
+	JLT         l40
+	ADDQ        $0x04, AX
+	ADDQ        $0x04, CX
+	SUBQ        $0x01, DX
+	JMP         l37
 
-l32:
+l38:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+184(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAVX2(index []int32, values []float32)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
+	MOVQ       index_base+0(FP), AX
+	MOVQ       values_base+24(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
 	VZEROUPPER
 	RET
 
@@ -613,9 +731,9 @@ TEXT ·outerAVX2(SB), NOSPLIT, $0-112
 	MOVQ   index_base+88(FP), BX
 	MOVQ   index_len+96(FP), SI
 	TESTQ  SI, SI
-	JZ     l36
+	JZ     l42
 
-l35:
+l41:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      (CX)(DI*1), Y8
@@ -638,9 +756,9 @@ l35:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l35
+	JNZ          l41
 
-l36:
+l42:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -683,9 +801,9 @@ l36:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l38
+	JZ      l44
 
-l37:
+l43:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      32(CX)(DI*1), Y8
@@ -708,9 +826,9 @@ l37:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l37
+	JNZ          l43
 
-l38:
+l44:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -753,9 +871,9 @@ l38:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l40
+	JZ      l46
 
-l39:
+l45:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      (CX)(DI*1), Y8
@@ -778,9 +896,9 @@ l39:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l39
+	JNZ          l45
 
-l40:
+l46:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -831,9 +949,9 @@ l40:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l42
+	JZ      l48
 
-l41:
+l47:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      32(CX)(DI*1), Y8
@@ -856,9 +974,9 @@ l41:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l41
+	JNZ          l47
 
-l42:
+l48:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -906,12 +1024,12 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 
-l43:
+l49:
 	VMOVUPS       (AX)(BX*4), Z1
 	VFMADD231PS   (CX)(BX*4), Z1, Z0
 	ADDQ          $0x10, BX
 	CMPQ          BX, DX
-	JLT           l43
+	JLT           l49
 	VEXTRACTF32X8 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -935,13 +1053,13 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
-l44:
+l50:
 	VMULPS      (CX)(SI*4), Z0, Z2
 	VFMADD231PS (DX)(SI*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(SI*4)
 	ADDQ        $0x10, SI
 	CMPQ        SI, BX
-	JLT         l44
+	JLT         l50
 	VZEROUPPER
 	RET
 
@@ -954,13 +1072,13 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l45:
+l51:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l45
+	JLT     l51
 	VZEROUPPER
 	RET
 
@@ -973,13 +1091,13 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l46:
+l52:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l46
+	JLT     l52
 	VZEROUPPER
 	RET
 
@@ -992,15 +1110,15 @@ TEXT ·firstAboveAVX512(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-l48:
+l54:
 	VCMPPS   $0x01, (AX)(DX*4), Z0, K1
 	KORTESTW K1, K1
-	JNZ      l47
+	JNZ      l53
 	ADDQ     $0x10, DX
 	CMPQ     DX, CX
-	JLT      l48
+	JLT      l54
 
-l47:
+l53:
 	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -1016,9 +1134,9 @@ TEXT ·gatherAVX512(SB), NOSPLIT, $0-104
 	MOVQ stride+48(FP), DI
 	SHLQ $0x02, DI
 
-l49:
+l55:
 	CMPQ         SI, $0x04
-	JLT          l50
+	JLT          l56
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
@@ -1037,7 +1155,7 @@ l49:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l51:
+l57:
 	VMULPS      (R8)(R12*4), Z0, Z4
 	VFMADD231PS (R9)(R12*4), Z1, Z4
 	VFMADD231PS (R10)(R12*4), Z2, Z4
@@ -1046,35 +1164,35 @@ l51:
 	VMOVUPS     Z4, (AX)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l51
+	JLT         l57
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l49
+	JMP         l55
 
-l50:
-l52:
+l56:
+l58:
 	CMPQ         SI, $0x01
-	JLT          l53
+	JLT          l59
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l54:
+l60:
 	VMULPS  (R8)(R9*4), Z0, Z1
 	VADDPS  (AX)(R9*4), Z1, Z1
 	VMOVUPS Z1, (AX)(R9*4)
 	ADDQ    $0x10, R9
 	CMPQ    R9, CX
-	JLT     l54
+	JLT     l60
 	ADDQ    $0x04, DX
 	ADDQ    $0x04, BX
 	SUBQ    $0x01, SI
-	JMP     l52
+	JMP     l58
 
-l53:
+l59:
 	VZEROUPPER
 	RET
 
@@ -1089,9 +1207,9 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $0-104
 	MOVQ stride+24(FP), DI
 	SHLQ $0x02, DI
 
-l55:
+l61:
 	CMPQ         SI, $0x04
-	JLT          l56
+	JLT          l62
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
@@ -1110,7 +1228,7 @@ l55:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l57:
+l63:
 	VMOVUPS     (AX)(R12*4), Z4
 	VMOVUPS     (R8)(R12*4), Z5
 	VFMADD231PS Z4, Z0, Z5
@@ -1126,36 +1244,36 @@ l57:
 	VMOVUPS     Z5, (R11)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l57
+	JLT         l63
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l55
+	JMP         l61
 
-l56:
-l58:
+l62:
+l64:
 	CMPQ         SI, $0x01
-	JLT          l59
+	JLT          l65
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l60:
+l66:
 	VMOVUPS     (AX)(R9*4), Z1
 	VMOVUPS     (R8)(R9*4), Z2
 	VFMADD231PS Z1, Z0, Z2
 	VMOVUPS     Z2, (R8)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, CX
-	JLT         l60
+	JLT         l66
 	ADDQ        $0x04, DX
 	ADDQ        $0x04, BX
 	SUBQ        $0x01, SI
-	JMP         l58
+	JMP         l64
 
-l59:
+l65:
 	VZEROUPPER
 	RET
 
@@ -1172,9 +1290,9 @@ TEXT ·gradientAVX512(SB), NOSPLIT, $0-140
 	MOVQ   stride+72(FP), R8
 	SHLQ   $0x02, R8
 
-l61:
+l67:
 	CMPQ    DI, $0x04
-	JLT     l62
+	JLT     l68
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1193,7 +1311,7 @@ l61:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R13, R13
 
-l63:
+l69:
 	VMOVUPS       (CX)(R13*4), Z5
 	VFMADD231PS   (R9)(R13*4), Z5, Z1
 	VFMADD231PS   (R10)(R13*4), Z5, Z2
@@ -1201,7 +1319,7 @@ l63:
 	VFMADD231PS   (R12)(R13*4), Z5, Z4
 	ADDQ          $0x10, R13
 	CMPQ          R13, DX
-	JLT           l63
+	JLT           l69
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1231,7 +1349,7 @@ l63:
 	VBROADCASTSS  X1, Z1
 	XORQ          R13, R13
 
-l64:
+l70:
 	VMULPS      (R9)(R13*4), Z2, Z5
 	VFMADD231PS (R10)(R13*4), Z3, Z5
 	VFMADD231PS (R11)(R13*4), Z4, Z5
@@ -1240,16 +1358,16 @@ l64:
 	VMOVUPS     Z5, (AX)(R13*4)
 	ADDQ        $0x10, R13
 	CMPQ        R13, DX
-	JLT         l64
+	JLT         l70
 	ADDQ        $0x10, BX
 	ADDQ        $0x10, SI
 	SUBQ        $0x04, DI
-	JMP         l61
+	JMP         l67
 
-l62:
-l65:
+l68:
+l71:
 	CMPQ    DI, $0x01
-	JLT     l66
+	JLT     l72
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1259,12 +1377,12 @@ l65:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R10, R10
 
-l67:
+l73:
 	VMOVUPS       (CX)(R10*4), Z5
 	VFMADD231PS   (R9)(R10*4), Z5, Z1
 	ADDQ          $0x10, R10
 	CMPQ          R10, DX
-	JLT           l67
+	JLT           l73
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1288,66 +1406,67 @@ l67:
 	VBROADCASTSS  X1, Z1
 	XORQ          R10, R10
 
-l68:
+l74:
 	VMULPS  (R9)(R10*4), Z1, Z2
 	VADDPS  (AX)(R10*4), Z2, Z2
 	VMOVUPS Z2, (AX)(R10*4)
 	ADDQ    $0x10, R10
 	CMPQ    R10, DX
-	JLT     l68
+	JLT     l74
 	ADDQ    $0x04, BX
 	ADDQ    $0x04, SI
 	SUBQ    $0x01, DI
-	JMP     l65
+	JMP     l71
 
-l66:
+l72:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+136(FP)
 	VZEROUPPER
 	RET
 
-// func descendAVX512(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, vectorRates []float32, columnRates []float32, rowRates []float32) float32
+// func squaresAVX512(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
 // Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·descendAVX512(SB), NOSPLIT, $0-188
+TEXT ·squaresAVX512(SB), NOSPLIT, $0-116
 	MOVQ   x_base+0(FP), AX
+	MOVQ   x_len+8(FP), CX
 	VXORPS X0, X0, X0
-	MOVQ   index_base+56(FP), CX
-	MOVQ   values_base+80(FP), DX
-	MOVQ   index_len+64(FP), BX
-	MOVQ   stride+48(FP), SI
-	SHLQ   $0x02, SI
+	MOVQ   index_base+56(FP), DX
+	MOVQ   values_base+80(FP), BX
+	MOVQ   index_len+64(FP), SI
+	MOVQ   stride+48(FP), DI
+	SHLQ   $0x02, DI
 
-l69:
-	CMPQ    BX, $0x04
-	JLT     l70
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    rows_base+24(FP), DI
-	MOVLQSX 4(CX), R8
-	IMULQ   SI, R8
+l75:
+	CMPQ    SI, $0x04
+	JLT     l76
+	MOVLQSX (DX), R8
+	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
-	MOVLQSX 8(CX), R9
-	IMULQ   SI, R9
+	MOVLQSX 4(DX), R9
+	IMULQ   DI, R9
 	ADDQ    rows_base+24(FP), R9
-	MOVLQSX 12(CX), R10
-	IMULQ   SI, R10
+	MOVLQSX 8(DX), R10
+	IMULQ   DI, R10
 	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 12(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
-	XORQ    R11, R11
+	XORQ    R12, R12
 
-l71:
-	VMOVUPS       (AX)(R11*4), Z5
-	VFMADD231PS   (DI)(R11*4), Z5, Z1
-	VFMADD231PS   (R8)(R11*4), Z5, Z2
-	VFMADD231PS   (R9)(R11*4), Z5, Z3
-	VFMADD231PS   (R10)(R11*4), Z5, Z4
-	ADDQ          $0x10, R11
-	CMPQ          R11, x_len+8(FP)
-	JLT           l71
+l77:
+	VMOVUPS       (AX)(R12*4), Z5
+	VFMADD231PS   (R8)(R12*4), Z5, Z1
+	VFMADD231PS   (R9)(R12*4), Z5, Z2
+	VFMADD231PS   (R10)(R12*4), Z5, Z3
+	VFMADD231PS   (R11)(R12*4), Z5, Z4
+	ADDQ          $0x10, R12
+	CMPQ          R12, CX
+	JLT           l77
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1362,8 +1481,123 @@ l71:
 	VEXTRACTF128  $0x01, Y1, X2
 	VADDPS        X2, X1, X1
 	VBROADCASTSS  scale+104(FP), X3
-	VMOVUPS       (DX), X2
+	VMOVUPS       (BX), X2
 	VBROADCASTSS  shift+108(FP), X4
+	VFMSUB213PS   X4, X3, X2
+	VSUBPS        X2, X1, X1
+	VFMADD231PS   X1, X1, X0
+	ADDQ          $0x10, DX
+	ADDQ          $0x10, BX
+	SUBQ          $0x04, SI
+	JMP           l75
+
+l76:
+l78:
+	CMPQ    SI, $0x01
+	JLT     l79
+	MOVLQSX (DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	XORQ    R9, R9
+
+l80:
+	VMOVUPS       (AX)(R9*4), Z5
+	VFMADD231PS   (R8)(R9*4), Z5, Z1
+	ADDQ          $0x10, R9
+	CMPQ          R9, CX
+	JLT           l80
+	VUNPCKHPS     Z2, Z1, Z5
+	VUNPCKLPS     Z2, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VUNPCKHPS     Z4, Z3, Z5
+	VUNPCKLPS     Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VUNPCKHPD     Z3, Z1, Z5
+	VUNPCKLPD     Z3, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VEXTRACTF32X8 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPS        X2, X1, X1
+	VBROADCASTSS  scale+104(FP), X3
+	VMOVSS        (BX), X2
+	VMOVSS        shift+108(FP), X4
+	VFMSUB213PS   X4, X3, X2
+	VSUBPS        X2, X1, X1
+	VFMADD231PS   X1, X1, X0
+	ADDQ          $0x04, DX
+	ADDQ          $0x04, BX
+	SUBQ          $0x01, SI
+	JMP           l78
+
+l79:
+	VHADDPS X0, X0, X0
+	VHADDPS X0, X0, X0
+	VMOVSS  X0, ret+112(FP)
+	VZEROUPPER
+	RET
+
+// func descendAVX512(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, FMA3
+TEXT ·descendAVX512(SB), NOSPLIT, $0-188
+	VXORPS X0, X0, X0
+	MOVQ   index_base+80(FP), AX
+	MOVQ   values_base+104(FP), CX
+	MOVQ   index_len+88(FP), DX
+	MOVQ   stride+72(FP), BX
+	SHLQ   $0x02, BX
+
+l81:
+	CMPQ    DX, $0x04
+	JLT     l82
+	MOVLQSX (AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVLQSX 4(AX), DI
+	IMULQ   BX, DI
+	ADDQ    rows_base+48(FP), DI
+	MOVLQSX 8(AX), R8
+	IMULQ   BX, R8
+	ADDQ    rows_base+48(FP), R8
+	MOVLQSX 12(AX), R9
+	IMULQ   BX, R9
+	ADDQ    rows_base+48(FP), R9
+	MOVQ    x_base+24(FP), R10
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	XORQ    R11, R11
+
+l83:
+	VMOVUPS       (R10)(R11*4), Z5
+	VFMADD231PS   (SI)(R11*4), Z5, Z1
+	VFMADD231PS   (DI)(R11*4), Z5, Z2
+	VFMADD231PS   (R8)(R11*4), Z5, Z3
+	VFMADD231PS   (R9)(R11*4), Z5, Z4
+	ADDQ          $0x10, R11
+	CMPQ          R11, x_len+32(FP)
+	JLT           l83
+	VUNPCKHPS     Z2, Z1, Z5
+	VUNPCKLPS     Z2, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VUNPCKHPS     Z4, Z3, Z5
+	VUNPCKLPS     Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VUNPCKHPD     Z3, Z1, Z5
+	VUNPCKLPD     Z3, Z1, Z1
+	VADDPS        Z5, Z1, Z1
+	VEXTRACTF32X8 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPS        X2, X1, X1
+	VBROADCASTSS  scale+128(FP), X3
+	VMOVUPS       (CX), X2
+	VBROADCASTSS  shift+132(FP), X4
 	VFMSUB213PS   X4, X3, X2
 	VSUBPS        X2, X1, X1
 	VFMADD231PS   X1, X1, X0
@@ -1375,75 +1609,71 @@ l71:
 	VBROADCASTSS  X4, Z4
 	VPERMILPS     $0x03, X1, X1
 	VBROADCASTSS  X1, Z1
-	MOVQ          rowRates_base+160(FP), R11
-	MOVLQSX       (CX), R12
-	VBROADCASTSS  (R11)(R12*4), Z5
-	VXORPS        Z6, Z6, Z6
-	VFNMADD213PS  Z6, Z2, Z5
-	MOVLQSX       4(CX), R12
-	VBROADCASTSS  (R11)(R12*4), Z6
-	VXORPS        Z7, Z7, Z7
-	VFNMADD213PS  Z7, Z3, Z6
-	MOVLQSX       8(CX), R12
-	VBROADCASTSS  (R11)(R12*4), Z7
-	VXORPS        Z8, Z8, Z8
-	VFNMADD213PS  Z8, Z4, Z7
-	MOVLQSX       12(CX), R12
-	VBROADCASTSS  (R11)(R12*4), Z8
-	VXORPS        Z9, Z9, Z9
-	VFNMADD213PS  Z9, Z1, Z8
-	MOVQ          vectorRates_base+112(FP), R11
-	MOVQ          columnRates_base+136(FP), R12
-	XORQ          R13, R13
+	MOVQ          rates_base+136(FP), R10
+	MOVLQSX       (AX), R11
+	VBROADCASTSS  (R10)(R11*4), Z5
+	VMULPS        Z2, Z5, Z5
+	MOVLQSX       4(AX), R11
+	VBROADCASTSS  (R10)(R11*4), Z6
+	VMULPS        Z3, Z6, Z6
+	MOVLQSX       8(AX), R11
+	VBROADCASTSS  (R10)(R11*4), Z7
+	VMULPS        Z4, Z7, Z7
+	MOVLQSX       12(AX), R11
+	VBROADCASTSS  (R10)(R11*4), Z8
+	VMULPS        Z1, Z8, Z8
+	MOVQ          dst_base+0(FP), R10
+	MOVQ          push_base+160(FP), R11
+	XORQ          R12, R12
 
-l72:
-	VMOVUPS      (AX)(R13*4), Z9
-	VMULPS       (DI)(R13*4), Z2, Z11
-	VFMADD231PS  (R8)(R13*4), Z3, Z11
-	VFMADD231PS  (R9)(R13*4), Z4, Z11
-	VFMADD231PS  (R10)(R13*4), Z1, Z11
-	VMULPS       (R12)(R13*4), Z9, Z10
-	VFNMADD231PS (R11)(R13*4), Z11, Z9
-	VMOVUPS      Z9, (AX)(R13*4)
-	VMOVUPS      (DI)(R13*4), Z9
-	VFMADD231PS  Z10, Z5, Z9
-	VMOVUPS      Z9, (DI)(R13*4)
-	VMOVUPS      (R8)(R13*4), Z9
-	VFMADD231PS  Z10, Z6, Z9
-	VMOVUPS      Z9, (R8)(R13*4)
-	VMOVUPS      (R9)(R13*4), Z9
-	VFMADD231PS  Z10, Z7, Z9
-	VMOVUPS      Z9, (R9)(R13*4)
-	VMOVUPS      (R10)(R13*4), Z9
-	VFMADD231PS  Z10, Z8, Z9
-	VMOVUPS      Z9, (R10)(R13*4)
-	ADDQ         $0x10, R13
-	CMPQ         R13, x_len+8(FP)
-	JLT          l72
-	ADDQ         $0x10, CX
-	ADDQ         $0x10, DX
-	SUBQ         $0x04, BX
-	JMP          l69
+l84:
+	VMULPS      (SI)(R12*4), Z2, Z9
+	VFMADD231PS (DI)(R12*4), Z3, Z9
+	VFMADD231PS (R8)(R12*4), Z4, Z9
+	VFMADD231PS (R9)(R12*4), Z1, Z9
+	VADDPS      (R10)(R12*4), Z9, Z9
+	VMOVUPS     Z9, (R10)(R12*4)
+	VMOVUPS     (R11)(R12*4), Z9
+	VMOVUPS     (SI)(R12*4), Z10
+	VFMADD231PS Z9, Z5, Z10
+	VMOVUPS     Z10, (SI)(R12*4)
+	VMOVUPS     (DI)(R12*4), Z10
+	VFMADD231PS Z9, Z6, Z10
+	VMOVUPS     Z10, (DI)(R12*4)
+	VMOVUPS     (R8)(R12*4), Z10
+	VFMADD231PS Z9, Z7, Z10
+	VMOVUPS     Z10, (R8)(R12*4)
+	VMOVUPS     (R9)(R12*4), Z10
+	VFMADD231PS Z9, Z8, Z10
+	VMOVUPS     Z10, (R9)(R12*4)
+	ADDQ        $0x10, R12
+	CMPQ        R12, x_len+32(FP)
+	JLT         l84
+	ADDQ        $0x10, AX
+	ADDQ        $0x10, CX
+	SUBQ        $0x04, DX
+	JMP         l81
 
-l70:
-l73:
-	CMPQ    BX, $0x01
-	JLT     l74
-	MOVLQSX (CX), DI
-	IMULQ   SI, DI
-	ADDQ    rows_base+24(FP), DI
+l82:
+l85:
+	CMPQ    DX, $0x01
+	JLT     l86
+	MOVLQSX (AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVQ    x_base+24(FP), DI
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	VXORPS  Z4, Z4, Z4
 	XORQ    R8, R8
 
-l75:
-	VMOVUPS       (AX)(R8*4), Z5
-	VFMADD231PS   (DI)(R8*4), Z5, Z1
+l87:
+	VMOVUPS       (DI)(R8*4), Z5
+	VFMADD231PS   (SI)(R8*4), Z5, Z1
 	ADDQ          $0x10, R8
-	CMPQ          R8, x_len+8(FP)
-	JLT           l75
+	CMPQ          R8, x_len+32(FP)
+	JLT           l87
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1457,44 +1687,54 @@ l75:
 	VADDPS        Y2, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X2
 	VADDPS        X2, X1, X1
-	VBROADCASTSS  scale+104(FP), X3
-	VMOVSS        (DX), X2
-	VMOVSS        shift+108(FP), X4
+	VBROADCASTSS  scale+128(FP), X3
+	VMOVSS        (CX), X2
+	VMOVSS        shift+132(FP), X4
 	VFMSUB213PS   X4, X3, X2
 	VSUBPS        X2, X1, X1
 	VFMADD231PS   X1, X1, X0
 	VPERMILPS     $0x00, X1, X1
 	VBROADCASTSS  X1, Z1
-	MOVQ          rowRates_base+160(FP), R8
-	MOVLQSX       (CX), R9
-	VBROADCASTSS  (R8)(R9*4), Z2
-	VXORPS        Z3, Z3, Z3
-	VFNMADD213PS  Z3, Z1, Z2
-	MOVQ          vectorRates_base+112(FP), R8
-	MOVQ          columnRates_base+136(FP), R9
-	XORQ          R10, R10
+	MOVQ          rates_base+136(FP), DI
+	MOVLQSX       (AX), R8
+	VBROADCASTSS  (DI)(R8*4), Z2
+	VMULPS        Z1, Z2, Z2
+	MOVQ          dst_base+0(FP), DI
+	MOVQ          push_base+160(FP), R8
+	XORQ          R9, R9
 
-l76:
-	VMOVUPS      (AX)(R10*4), Z3
-	VMULPS       (DI)(R10*4), Z1, Z5
-	VMULPS       (R9)(R10*4), Z3, Z4
-	VFNMADD231PS (R8)(R10*4), Z5, Z3
-	VMOVUPS      Z3, (AX)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z3
-	VFMADD231PS  Z4, Z2, Z3
-	VMOVUPS      Z3, (DI)(R10*4)
-	ADDQ         $0x10, R10
-	CMPQ         R10, x_len+8(FP)
-	JLT          l76
-	ADDQ         $0x04, CX
-	ADDQ         $0x04, DX
-	SUBQ         $0x01, BX
-	JMP          l73
+l88:
+	VMULPS      (SI)(R9*4), Z1, Z3
+	VADDPS      (DI)(R9*4), Z3, Z3
+	VMOVUPS     Z3, (DI)(R9*4)
+	VMOVUPS     (R8)(R9*4), Z3
+	VMOVUPS     (SI)(R9*4), Z4
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, (SI)(R9*4)
+	ADDQ        $0x10, R9
+	CMPQ        R9, x_len+32(FP)
+	JLT         l88
+	ADDQ        $0x04, AX
+	ADDQ        $0x04, CX
+	SUBQ        $0x01, DX
+	JMP         l85
 
-l74:
+l86:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+184(FP)
+	VZEROUPPER
+	RET
+
+// func prefetchAVX512(index []int32, values []float32)
+// Requires: AVX, MMX+
+TEXT ·prefetchAVX512(SB), NOSPLIT, $0-48
+	MOVQ       index_base+0(FP), AX
+	MOVQ       values_base+24(FP), CX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 (CX)
+	PREFETCHT0 64(CX)
 	VZEROUPPER
 	RET
 
@@ -1524,9 +1764,9 @@ TEXT ·outerAVX512(SB), NOSPLIT, $0-112
 	MOVQ   index_base+88(FP), BX
 	MOVQ   index_len+96(FP), SI
 	TESTQ  SI, SI
-	JZ     l78
+	JZ     l90
 
-l77:
+l89:
 	MOVLQSX          (BX), DI
 	IMULQ            DX, DI
 	VMOVUPS          (CX)(DI*1), Z16
@@ -1549,9 +1789,9 @@ l77:
 	VFMADD231PS.BCST 60(DI), Z16, Z15
 	ADDQ             $0x04, BX
 	DECQ             SI
-	JNZ              l77
+	JNZ              l89
 
-l78:
+l90:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX

@@ -54,10 +54,14 @@ func (a *als) improve(w *work, s *side, r int, curvature []float32) float64 {
 		} else {
 			kernel.Combine(w.direction, 1, w.scaled, size/last, w.direction)
 		}
-		// With targets of zero, the gradient is the Hessian times the direction.
+		// With targets of zero, the gradient is the Hessian times the direction. The last step needs only its bend.
 		kernel.Multiply(w.product, w.stiffness, w.direction)
-		kernel.Gradient(w.product, w.direction, s.other.vectors, kernel.Targets{Index: index, Values: values})
-		bend := kernel.Dot(w.product, w.direction)
+		bend, zeros := kernel.Dot(w.product, w.direction), kernel.Targets{Index: index, Values: values}
+		if step < steps-1 {
+			bend += kernel.Gradient(w.product, w.direction, s.other.vectors, zeros)
+		} else {
+			bend += kernel.Squares(w.direction, s.other.vectors, zeros)
+		}
 		if bend <= 1e-7*size { // flat but for rounding, as can happen at λ = 0
 			break
 		}

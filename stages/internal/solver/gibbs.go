@@ -105,7 +105,7 @@ func (g *gibbs) sampleUsers(iteration int, values []float32) float64 {
 		t := g.targets(m.Index[from:to], values[from:to])
 		s.stream.At(g.problem.Seed, iteration, drawUsers, u)
 		s.sample(g.userPrior, u, g.items.vectors, t, g.precision*float64(trust[u]), g.expected.Row(u))
-		g.squares[u] = float64(kernel.Gradient(s.slope, g.users.vectors.Row(u), g.items.vectors, t))
+		g.squares[u] = float64(kernel.Squares(g.users.vectors.Row(u), g.items.vectors, t))
 		trust[u] = float32(gamma(s.stream, trustShape+float64(to-from)/2, trustShape+g.precision*g.squares[u]/2))
 		return float64(trust[u]) * g.squares[u]
 	})

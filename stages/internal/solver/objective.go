@@ -173,8 +173,8 @@ func (o *objective) penalty(s *side) float64 {
 
 // squares sums the squared errors on any ratings by user.
 func (o *objective) squares(byUser *ratings.Matrix) float64 {
-	return o.sum(&o.users, func(w *work, u int) float64 {
-		return float64(kernel.Gradient(w.slope, o.users.vectors.Row(u), o.items.vectors, o.targets(byUser.Row(u))))
+	return o.sum(&o.users, func(_ *work, u int) float64 {
+		return float64(kernel.Squares(o.users.vectors.Row(u), o.items.vectors, o.targets(byUser.Row(u))))
 	})
 }
 

@@ -31,7 +31,7 @@ func newSGD(o *objective) *sgd {
 	grid := min(max(int(o.users.meanCount()/16)&^1, 4), 32)
 	s := &sgd{objective: o, grid: grid, userCuts: o.users.ratings.Parts(grid), itemCuts: o.items.ratings.Parts(grid),
 		starts: make([][]int32, grid+1), ones: slices.Repeat([]float32{1}, len(o.isFactor)), rate: 3.5,
-		before: [2][]float32{make([]float32, len(o.users.vectors.Data)), make([]float32, len(o.items.vectors.Data))}}
+		before: [2][]float32{kernel.NewVector(len(o.users.vectors.Data)), kernel.NewVector(len(o.items.vectors.Data))}}
 	for c := range s.starts {
 		s.starts[c] = make([]int32, o.users.vectors.Rows)
 	}
@@ -50,7 +50,7 @@ func (s *sgd) state() state {
 	return state{[]kernel.Matrix{s.users.vectors, s.items.vectors}, []*float64{&s.rate, &s.value}}
 }
 
-// pace gives one side's step sizes for an epoch: rows[r]·columns[f].
+// pace gives one side's step sizes for an epoch: rows[r]·columns[f], negative for downhill.
 type pace struct{ rows, columns []float32 }
 
 // pace makes an epoch's steps on a typical row add up to rate Newton steps. The constants were
@@ -61,7 +61,7 @@ func (s *sgd) pace(of *side, rate float64) pace {
 		p.columns[f] = 1 / (p.columns[f] + (s.lambda*s.isFactor[f]+of.damping[f])/float32(mean))
 	}
 	for r := range p.rows {
-		p.rows[r] = float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + float64(s.rank+2)/4))
+		p.rows[r] = -float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + float64(s.rank+2)/4))
 	}
 	return p
 }
@@ -71,16 +71,20 @@ func (s *sgd) step(epoch int) float64 {
 	copy(s.before[0], s.users.vectors.Data)
 	copy(s.before[1], s.items.vectors.Data)
 	if epoch == 0 {
-		s.value = s.exactly()
+		s.value = float64(len(s.users.ratings.Index)) / 2 // J without factors
 	}
 	for range 30 {
 		if value := s.epoch(epoch); value <= 1.2*s.value+1 {
 			s.value = value
 			return s.inRatings(value)
 		}
-		s.rate /= 2
 		copy(s.users.vectors.Data, s.before[0])
 		copy(s.items.vectors.Data, s.before[1])
+		if value := s.exactly(); value > 1.1*s.value { // the fault lay in the start
+			s.value = value
+		} else {
+			s.rate /= 2
+		}
 	}
 	return math.NaN()
 }
@@ -99,12 +103,22 @@ func (s *sgd) epoch(epoch int) float64 {
 
 // block descends on one block and returns the squared errors that it met.
 func (s *sgd) block(w *work, row, column int, users, items pace) (squares float64) {
-	m, rates := s.users.ratings, kernel.Rates{Vector: w.scaled, Columns: items.columns, Rows: items.rows}
-	for u := s.userCuts[row]; u < s.userCuts[row+1]; u++ {
-		if from, to := s.starts[column][u], s.starts[column+1][u]; from < to {
-			kernel.Scale(rates.Vector, users.rows[u], users.columns)
-			squares += float64(kernel.Descend(s.users.vectors.Row(u), s.items.vectors, s.targets(m.Index[from:to], m.Value[from:to]), &rates))
-			s.shrink(w, &s.users, u, users, float32(to-from)/float32(m.Count(u)))
+	const batch, ahead = 16, 4
+	m, starts, ends, push := s.users.ratings, s.starts[column], s.starts[column+1], w.direction
+	for u, last := s.userCuts[row], s.userCuts[row+1]; u < last; u++ {
+		soon := starts[min(u+ahead, last-1)]
+		kernel.Prefetch(m.Index[soon:], m.Value[soon:])
+		vector := s.users.vectors.Row(u)
+		for from := starts[u]; from < ends[u]; from += batch {
+			to := min(from+batch, ends[u])
+			clear(w.slope)
+			kernel.Multiply(push, vector, items.columns)
+			squares += float64(kernel.Descend(w.slope, vector, s.items.vectors, s.targets(m.Index[from:to], m.Value[from:to]), items.rows, push))
+			kernel.Multiply(w.slope, w.slope, users.columns)
+			kernel.Add(vector, users.rows[u], w.slope)
+		}
+		if starts[u] < ends[u] {
+			s.shrink(w, &s.users, u, users, float32(ends[u]-starts[u])/float32(m.Count(u)))
 		}
 	}
 	for i := s.itemCuts[column]; i < s.itemCuts[column+1]; i++ {
@@ -117,6 +131,6 @@ func (s *sgd) block(w *work, row, column int, users, items pace) (squares float6
 func (s *sgd) shrink(w *work, of *side, r int, p pace, share float32) {
 	s.stiffen(w, of, r)
 	kernel.Multiply(w.product, w.stiffness, p.columns)
-	kernel.Combine(w.product, share*p.rows[r], w.product, 1, s.ones)
+	kernel.Combine(w.product, -share*p.rows[r], w.product, 1, s.ones)
 	kernel.Divide(of.vectors.Row(r), of.vectors.Row(r), w.product)
 }

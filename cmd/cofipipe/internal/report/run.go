@@ -82,11 +82,8 @@ func ranks(counts []int32) []int {
 
 func ratingMatrix(t *ratings.Table) figure {
 	users, items, summary := len(t.Users), len(t.Items), t.ByUser.Summarize()
-	width, height, counts := min(users, 320), min(items, 240), make([]int32, users)
-	for u := range counts {
-		counts[u] = int32(t.ByUser.Count(u))
-	}
-	columns, rows := ranks(counts), ranks(t.ByUser.ColumnCounts())
+	width, height := min(users, 320), min(items, 240)
+	columns, rows := ranks(t.ByUser.Counts()), ranks(t.ByUser.ColumnCounts())
 	sums, sizes := make([]float64, width*height), make([]float64, width*height)
 	for u := range users {
 		index, values := t.ByUser.Row(u)

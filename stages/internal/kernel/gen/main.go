@@ -27,7 +27,9 @@ func main() {
 		s.gather()
 		s.scatter()
 		s.gradient()
+		s.squares()
 		s.descend()
+		s.prefetch()
 		s.outer()
 	}
 	build.Generate()

@@ -51,22 +51,20 @@ func (s set) weights(b batch) (weights []reg.VecVirtual) {
 	return weights
 }
 
-// weightedSum keeps the sum apart from where it goes, so that batches overlap in the CPU.
-func (s set) weightedSum(b batch, weights []reg.VecVirtual, f reg.Register) reg.VecVirtual {
+// addFromRows adds the weighted rows to dst at position f. It sums them apart from dst first,
+// so that batches overlap in the CPU.
+func (s set) addFromRows(dst reg.Register, b batch, weights []reg.VecVirtual, f reg.Register) {
 	sum := s.vector()
 	build.VMULPS(at(b.rows[0], f), weights[0], sum)
 	for j := 1; j < len(b.rows); j++ {
 		build.VFMADD231PS(at(b.rows[j], f), weights[j], sum)
 	}
-	return sum
+	build.VADDPS(at(dst, f), sum, sum)
+	build.VMOVUPS(sum, at(dst, f))
 }
 
 func (s set) addRows(dst, n reg.Register, b batch, weights []reg.VecVirtual) {
-	s.across(n, func(f reg.Register) {
-		sum := s.weightedSum(b, weights, f)
-		build.VADDPS(at(dst, f), sum, sum)
-		build.VMOVUPS(sum, at(dst, f))
-	})
+	s.across(n, func(f reg.Register) { s.addFromRows(dst, b, weights, f) })
 }
 
 // addToRows adds weights[j]·x to row j at position f.
@@ -78,8 +76,8 @@ func (s set) addToRows(b batch, weights []reg.VecVirtual, x reg.VecVirtual, f re
 	}
 }
 
-// errors returns each row's error in all lanes of a vector, and adds their squares to squares.
-func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) []reg.VecVirtual {
+// errors returns row j's error in lane j, and adds their squares to squares.
+func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) reg.Register {
 	var sums [4]reg.VecVirtual
 	for j := range sums {
 		sums[j] = zeroed(s.vector())
@@ -114,8 +112,11 @@ func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register)
 	build.VFMSUB213PS(shift, scale, targets)
 	build.VSUBPS(targets, errors, errors)
 	build.VFMADD231PS(errors, errors, squares)
+	return errors
+}
 
-	var each []reg.VecVirtual
+// spread fills a vector with each row's error.
+func (s set) spread(errors reg.Register, b batch) (each []reg.VecVirtual) {
 	for j := range b.rows {
 		lane := build.XMM()
 		build.VPERMILPS(operand.U8(j), errors, lane)
@@ -146,31 +147,35 @@ const targetParams = "rows []float32, stride int, index []int32, values []float3
 func (s set) gradient() {
 	s.function("gradient", "func(dst, x, "+targetParams+") float32", func() {
 		dst, x, n, squares := base("dst"), base("x"), length("x"), zeroed(build.XMM())
-		eachBatch("values", func(b batch) { s.addRows(dst, n, b, s.errors(x, n, b, squares)) })
+		eachBatch("values", func(b batch) { s.addRows(dst, n, b, s.spread(s.errors(x, n, b, squares), b)) })
+		returnSum(squares)
+	})
+}
+
+func (s set) squares() {
+	s.function("squares", "func(x, "+targetParams+") float32", func() {
+		x, n, squares := base("x"), length("x"), zeroed(build.XMM())
+		eachBatch("values", func(b batch) { s.errors(x, n, b, squares) })
 		returnSum(squares)
 	})
 }
 
 func (s set) descend() {
-	s.function("descend", "func(x, "+targetParams+", vectorRates, columnRates, rowRates []float32) float32", func() {
-		x, n, squares := base("x"), address(build.Param("x").Len()), zeroed(build.XMM())
+	s.function("descend", "func(dst, x, "+targetParams+", rates, push []float32) float32", func() {
+		n, squares := address(build.Param("x").Len()), zeroed(build.XMM())
 		eachBatch("values", func(b batch) {
-			errors, rowRates := s.errors(x, n, b, squares), base("rowRates")
+			errors, rates := s.spread(s.errors(base("x"), n, b, squares), b), base("rates")
 			var steps []reg.VecVirtual
 			for j := range b.rows {
 				row := build.GP64()
 				build.MOVLQSX(b.index.Offset(4*j), row)
-				step := s.broadcast(at(rowRates, row))
-				build.VFNMADD213PS(zeroed(s.vector()), errors[j], step)
-				steps = append(steps, step)
+				steps = append(steps, s.broadcast(at(rates, row)))
+				build.VMULPS(errors[j], steps[j], steps[j])
 			}
-			vectorRates, columnRates := base("vectorRates"), base("columnRates")
+			dst, push := base("dst"), base("push")
 			s.across(n, func(f reg.Register) {
-				v, push, slope := s.load(at(x, f)), s.vector(), s.weightedSum(b, errors, f)
-				build.VMULPS(at(columnRates, f), v, push)
-				build.VFNMADD231PS(at(vectorRates, f), slope, v)
-				build.VMOVUPS(v, at(x, f))
-				s.addToRows(b, steps, push, f)
+				s.addFromRows(dst, b, errors, f)
+				s.addToRows(b, steps, s.load(at(push, f)), f)
 			})
 		})
 		returnSum(squares)

@@ -61,6 +61,15 @@ func (s set) firstAbove() {
 	})
 }
 
+func (s set) prefetch() {
+	s.function("prefetch", "func(index []int32, values []float32)", func() {
+		for _, start := range []reg.Register{base("index"), base("values")} {
+			build.PREFETCHT0(operand.Mem{Base: start})
+			build.PREFETCHT0(operand.Mem{Base: start, Disp: 64})
+		}
+	})
+}
+
 // outer covers its 16 × 16 corner with tiles of lanes × lanes, each held in registers.
 func (s set) outer() {
 	s.function("outer", "func(dst []float32, dstStride int, left, right []float32, stride int, index []int32)", func() {

@@ -1,0 +1,137 @@
+"""The benchmark's Python peers. Each prints the seconds of its work, without start-up."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import io, optimize, sparse
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def read(path: str) -> Any:
+    names = ["UserId", "ItemId", "Rating"]
+    return pd.read_csv(path, sep="\t", usecols=[0, 1, 2], names=names)
+
+
+def parse(path: str, separator: str) -> float:
+    """Read with the C engine, which takes '::' as ':' with empty columns."""
+    columns = [0, 2, 4, 6] if separator == "::" else None
+    header = 0 if separator == "," else None
+    return timed(
+        lambda: pd.read_csv(path, sep=separator[0], usecols=columns, header=header)
+    )
+
+
+def top(folder: str) -> float:
+    users, items, offsets = (
+        np.load(Path(folder) / f"{name}.npy")
+        for name in ("user_factors", "item_factors", "item_offsets")
+    )
+
+    def rank() -> None:
+        for first in range(0, len(users), 512):
+            scores = users[first : first + 512] @ items.T
+            scores += offsets
+            np.argpartition(scores, -10, axis=1)
+
+    return timed(rank)
+
+
+def als_iteration(path: str, threads: str) -> float:
+    from cmfrec import CMF
+
+    rows = read(path)
+    matrix = sparse.coo_matrix((rows.Rating, (rows.UserId, rows.ItemId)))
+
+    def fit(iterations: int) -> float:
+        model = CMF(
+            k=63,
+            lambda_=0.047,
+            scale_lam=True,
+            niter=iterations,
+            finalize_chol=False,
+            precompute_for_predictions=False,
+            verbose=False,
+            nthreads=int(threads),
+        )
+        return timed(lambda: model.fit(matrix))
+
+    return (fit(5) - fit(1)) / 4
+
+
+def bayesian(train_path: str, test_path: str, rank: str, count: str, out: str) -> float:
+    """Fit myFM with each user's items and each item's users as features."""
+    from myfm import MyFMRegressor, RelationBlock
+
+    began = time.perf_counter()
+    train, test = read(train_path), read(test_path)
+    users, items = (max(train[c].max(), test[c].max()) + 1 for c in train.columns[:2])
+    rated = sparse.csr_matrix(
+        (np.ones(len(train)), (train.UserId, train.ItemId)), shape=(users, items)
+    )
+
+    def features(partners: Any) -> Any:
+        weights = sparse.diags(np.maximum(partners.getnnz(axis=1), 1) ** -0.5)
+        own = sparse.identity(partners.shape[0])
+        return sparse.hstack([own, weights @ partners], format="csr")
+
+    def blocks(rows: Any) -> list[Any]:
+        return [
+            RelationBlock(rows.UserId.to_numpy(), features(rated)),
+            RelationBlock(rows.ItemId.to_numpy(), features(rated.T.tocsr())),
+        ]
+
+    model = MyFMRegressor(rank=int(rank)).fit(
+        None,
+        train.Rating.to_numpy(),
+        X_rel=blocks(train),
+        group_shapes=[users, items, items, users],
+        n_iter=int(count),
+        n_kept_samples=int(count) - 5,
+    )
+    np.savetxt(out, model.predict(None, X_rel=blocks(test)))
+    return time.perf_counter() - began
+
+
+def course(movies: str, my_ratings: str) -> float:
+    """Solve exercise 8 as notebooks do: dense matrices and truncated Newton."""
+    began = time.perf_counter()
+    ratings = io.loadmat(movies)["Y"].astype(float)
+    ratings = np.hstack([ratings, np.zeros((len(ratings), 1))])
+    mine = pd.read_csv(my_ratings).to_numpy()
+    ratings[mine[:, 0] - 1, -1] = mine[:, 1]
+    rated = ratings > 0
+    residuals = (ratings - (ratings.sum(1) / rated.sum(1))[:, None]) * rated
+    left, values, right = np.linalg.svd(residuals, full_matrices=False)
+    start = np.vstack([left[:, :100], right[:100].T]) * np.sqrt(values[:100])
+
+    def cost(flat: Any) -> tuple[float, Any]:
+        x, theta = np.split(flat.reshape(-1, 100), [len(ratings)])
+        errors = (x @ theta.T - residuals) * rated
+        slope = np.vstack([errors @ theta, errors.T @ x]).ravel() + 10 * flat
+        return ((errors**2).sum() + 10 * flat @ flat) / 2, slope
+
+    result = optimize.minimize(cost, start.ravel(), jac=True, method="TNC")
+    print(f"J = {result.fun} after {result.nfev} evaluations")
+    return time.perf_counter() - began
+
+
+PEERS: dict[str, Callable[..., float]] = {
+    "pandas": parse,
+    "top": top,
+    "cmfrec": als_iteration,
+    "myfm": bayesian,
+    "course": course,
+}
+
+if __name__ == "__main__":
+    print(PEERS[sys.argv[1]](*sys.argv[2:]))
