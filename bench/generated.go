@@ -33,7 +33,7 @@ func wholeLIBMF() sample {
 
 var autoLambda = sync.OnceValue(func() string {
 	afresh(runAll())
-	return latestRun().Params.Lambda.String()
+	return fmt.Sprint(latestRun().Params.Lambda)
 })
 
 // tunedSGD has the lambda that auto finds, and the fewest iterations that match LIBMF's RMSE.

@@ -53,7 +53,7 @@ func afresh(commands ...command) sample {
 }
 
 type runJSON struct {
-	Params  struct{ Lambda json.Number }
+	Params  struct{ Lambda any }
 	Stages  []struct{ Seconds float64 }
 	Metrics struct{ RMSE float64 }
 }

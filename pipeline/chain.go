@@ -39,12 +39,7 @@ type Chain struct {
 	store     *storage.Store // nil to keep everything in memory
 	earlier   []storage.Step
 	artifacts map[string]*artifact
-	unsaved   []unsaved
-}
-
-type unsaved struct {
-	result    storage.Result
-	artifacts []*storage.Artifact
+	unsaved   []func(context.Context) error
 }
 
 // NewChain starts a chain. It prefers the steps of the earlier runs to other results with their
@@ -143,24 +138,25 @@ func (c *Chain) Follow(ctx context.Context, p Plan) error {
 		c.Steps = append(c.Steps, storage.Step{Result: p.result, Cached: true})
 		return nil
 	}
-	began, w := time.Now(), &Work{ctx: ctx, chain: c, plan: p, outputs: map[string]any{}}
+	began, w := time.Now(), &Work{ctx: ctx, chain: c, plan: p, outputs: map[string]any{}, checkpoint: c.CheckpointKey(p.stage)}
 	facts, err := p.stage.Do(ctx, w)
 	if err != nil {
 		return err
 	}
-	done := unsaved{result: p.result}
-	done.result.Outputs = map[string]storage.Hash{}
+	result, artifacts := p.result, []*storage.Artifact{}
+	result.Outputs = map[string]storage.Hash{}
 	for name, value := range w.outputs {
 		encoded, err := storage.Encode(value)
 		if err != nil {
 			return err
 		}
 		c.artifacts[name] = &artifact{hash: encoded.Hash, value: value}
-		done.result.Outputs[name], done.artifacts = encoded.Hash, append(done.artifacts, encoded)
+		result.Outputs[name], artifacts = encoded.Hash, append(artifacts, encoded)
 	}
-	done.result.Facts, err = msgpack.Marshal(facts)
-	done.result.Seconds = time.Since(began).Seconds()
-	c.Steps, c.unsaved = append(c.Steps, storage.Step{Result: done.result}), append(c.unsaved, done)
+	result.Facts, err = msgpack.Marshal(facts)
+	result.Seconds = time.Since(began).Seconds()
+	c.Steps = append(c.Steps, storage.Step{Result: result})
+	c.unsaved = append(c.unsaved, func(ctx context.Context) error { return w.save(ctx, result, artifacts) })
 	return err
 }
 
@@ -180,9 +176,9 @@ func (c *Chain) Advance(ctx context.Context, stages ...Stage) error {
 
 // Save stores the results made since the last Save. Finished work is stored even if ctx has ended.
 func (c *Chain) Save(ctx context.Context) (err error) {
-	for _, u := range c.unsaved {
+	for _, save := range c.unsaved {
 		if err == nil && c.store != nil {
-			err = c.store.PutResult(context.WithoutCancel(ctx), u.result, u.artifacts...)
+			err = save(context.WithoutCancel(ctx))
 		}
 	}
 	c.unsaved = nil

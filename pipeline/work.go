@@ -41,6 +41,10 @@ type Work struct {
 	chain   *Chain
 	plan    Plan
 	outputs map[string]any
+
+	checkpoint   storage.Key
+	checkpointed bool
+	leave        func() error
 }
 
 // Read returns an artifact that the stage declares, so that its key covers all it can see.
@@ -63,9 +67,10 @@ func (w *Work) Resume(budget int, into any) (bool, error) {
 	if store == nil || w.plan.forced {
 		return false, nil
 	}
-	saved, err := store.Checkpoint(w.ctx, w.chain.CheckpointKey(w.plan.stage))
+	saved, err := store.Checkpoint(w.ctx, w.checkpoint)
 	if err == nil && saved != nil && saved.Iteration <= budget {
 		if err = store.Load(w.ctx, saved.State, into); err == nil {
+			w.checkpointed = true
 			return true, nil
 		}
 	}
@@ -75,14 +80,29 @@ func (w *Work) Resume(budget int, into any) (bool, error) {
 	return false, err
 }
 
-// Checkpoint stores the stage's state, even if it has been cancelled.
+// Checkpoint stores the stage's state now, even if it has been cancelled.
 func (w *Work) Checkpoint(iteration int, state any) error {
-	if w.chain.store == nil {
-		return nil
-	}
 	encoded, err := storage.Encode(state)
-	if err != nil {
+	if w.checkpointed = true; err != nil || w.chain.store == nil {
 		return err
 	}
-	return w.chain.store.PutCheckpoint(context.WithoutCancel(w.ctx), w.chain.CheckpointKey(w.plan.stage), iteration, encoded)
+	return w.chain.store.PutCheckpoint(context.WithoutCancel(w.ctx), w.checkpoint, iteration, encoded)
+}
+
+// Leave keeps a state beside the stage's result, for a larger budget to continue from.
+// Otherwise the checkpoint goes once the result is stored.
+func (w *Work) Leave(iteration int, state any) {
+	w.leave = func() error { return w.Checkpoint(iteration, state) }
+}
+
+// save stores the result, and only then lets go of the checkpoint.
+func (w *Work) save(ctx context.Context, result storage.Result, artifacts []*storage.Artifact) error {
+	if err := w.chain.store.PutResult(ctx, result, artifacts...); err != nil {
+		return err
+	} else if w.leave != nil {
+		return w.leave()
+	} else if w.checkpointed {
+		return w.chain.store.DropCheckpoint(ctx, w.checkpoint)
+	}
+	return nil
 }

@@ -85,6 +85,6 @@ func (j *job) cell(fold, folds int, prepared func() (*pipeline.Chain, error)) pi
 		}
 		result.Errors, result.Objectives = scored.ByUser, course.Objectives
 		result.Converged = j.settings.Tolerance == 0 || pipeline.Facts[Fitting](j.chain.Steps, "optimize").Converged
-		return nil, j.dropCheckpoint(ctx, checkpoint)
+		return nil, j.store.DropCheckpoint(context.WithoutCancel(ctx), checkpoint)
 	}}
 }

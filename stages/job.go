@@ -24,12 +24,11 @@ type job struct {
 	settings                 *settings
 	files                    *files
 
-	chain        *pipeline.Chain
-	record       storage.Run
-	same         *Run // the stored run that this one repeats
-	recorded     bool
-	checkpointed bool
-	reasons      []string
+	chain    *pipeline.Chain
+	record   storage.Run
+	same     *Run // the stored run that this one repeats
+	recorded bool
+	reasons  []string
 }
 
 // Run brings the stages of a run up to date, reusing every stored result that fits. If ctx ends
@@ -180,7 +179,7 @@ func (j *job) save(ctx context.Context, left []pipeline.Stage) error {
 	if err := j.chain.Save(ctx); err != nil {
 		return err
 	}
-	ctx, steps, finishedFit := context.WithoutCancel(ctx), j.chain.Steps, j.record.Checkpoint
+	ctx, steps := context.WithoutCancel(ctx), j.chain.Steps
 	// What a repeated run had finished stays finished.
 	if n := len(steps); j.same != nil && len(j.same.Stages) > n && maps.Equal(j.same.record.Steps[n-1].Outputs, steps[n-1].Outputs) {
 		j.record.Steps = slices.Concat(steps, j.same.record.Steps[n:])
@@ -204,14 +203,6 @@ func (j *job) save(ctx context.Context, left []pipeline.Stage) error {
 		return err
 	}
 	j.recorded = true
-	return j.dropCheckpoint(ctx, finishedFit)
-}
-
-// dropCheckpoint keeps only the checkpoint of a fit that ran out of iterations, which more would continue.
-func (j *job) dropCheckpoint(ctx context.Context, key storage.Key) error {
-	if fit := pipeline.Facts[Fitting](j.chain.Steps, "optimize"); key != "" && j.checkpointed && fit != nil && fit.Converged {
-		return j.store.DropCheckpoint(ctx, key)
-	}
 	return nil
 }
 

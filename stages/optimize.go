@@ -69,6 +69,9 @@ func (j *job) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if result.Unfinished != nil {
+		w.Leave(len(result.Objectives), result.Unfinished)
+	}
 	m := result.Model
 	label(m, train)
 	w.Write(fitted, m)
@@ -89,10 +92,7 @@ func label(m *model.Model, train *ratings.Table) {
 // driver connects a fit to its checkpoint and to the job's progress.
 func (j *job) driver(ctx context.Context, w *pipeline.Work) (solver.Driver, error) {
 	driver := solver.Driver{
-		Save: func(c *solver.Checkpoint) error {
-			j.checkpointed = true
-			return w.Checkpoint(len(c.Objectives), c)
-		},
+		Save: func(c *solver.Checkpoint) error { return w.Checkpoint(len(c.Objectives), c) },
 		Report: func(p *solver.Progress) {
 			e := Event{Kind: Advanced, Stage: "optimize", Done: int64(len(p.Objectives)), Total: int64(j.settings.Iterations)}
 			if p.Searching {
@@ -105,7 +105,7 @@ func (j *job) driver(ctx context.Context, w *pipeline.Work) (solver.Driver, erro
 	}
 	saved := &solver.Checkpoint{}
 	found, err := w.Resume(j.settings.Iterations, saved)
-	if j.checkpointed = found; found {
+	if found {
 		if driver.From = saved; j.recorded {
 			j.values[resumedNote] = strconv.Itoa(len(saved.Objectives))
 			err = j.store.UpdateRun(ctx, &j.record)

@@ -49,6 +49,11 @@ func (m Matrix) Unpack(packed []float32) {
 	m.EachRow(func(r int, row []float32) { copy(row[:columns], packed[r*columns:]) })
 }
 
+// CopyFrom copies a matrix of the same shape.
+func (m Matrix) CopyFrom(other Matrix) {
+	parallel.Ranges(len(m.Data), rowsPerTask*m.Stride, func(from, to int) { copy(m.Data[from:to], other.Data[from:]) })
+}
+
 // rowsPerTask keeps small matrices on one core, where waking another would cost more.
 const rowsPerTask = 1024
 

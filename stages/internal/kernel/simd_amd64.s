@@ -111,8 +111,8 @@ l5:
 	RET
 
 // func gatherAVX2(dst []float32, rows []float32, stride int, index []int32, weights []float32)
-// Requires: AVX, FMA3
-TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
+// Requires: AVX, FMA3, MMX+
+TEXT ·gatherAVX2(SB), NOSPLIT, $8-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	MOVQ index_base+56(FP), DX
@@ -120,10 +120,39 @@ TEXT ·gatherAVX2(SB), NOSPLIT, $0-104
 	MOVQ index_len+64(FP), SI
 	MOVQ stride+48(FP), DI
 	SHLQ $0x02, DI
+	MOVQ index_cap+72(FP), R8
+	LEAQ -64(DX)(R8*4), R8
+	MOVQ R8, (SP)
 
 l7:
-	CMPQ         SI, $0x04
-	JLT          l8
+	CMPQ    SI, $0x04
+	JLT     l9
+	CMPQ    DX, (SP)
+	JHI     l8
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	MOVLQSX 52(DX), R9
+	IMULQ   DI, R9
+	ADDQ    rows_base+24(FP), R9
+	MOVLQSX 56(DX), R10
+	IMULQ   DI, R10
+	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 60(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
+	XORQ    R12, R12
+
+l10:
+	PREFETCHT0 (R8)(R12*4)
+	PREFETCHT0 (R9)(R12*4)
+	PREFETCHT0 (R10)(R12*4)
+	PREFETCHT0 (R11)(R12*4)
+	ADDQ       $0x10, R12
+	CMPQ       R12, CX
+	JLT        l10
+
+l8:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
@@ -142,7 +171,7 @@ l7:
 	VBROADCASTSS 12(BX), Y3
 	XORQ         R12, R12
 
-l9:
+l11:
 	VMULPS      (R8)(R12*4), Y0, Y4
 	VFMADD231PS (R9)(R12*4), Y1, Y4
 	VFMADD231PS (R10)(R12*4), Y2, Y4
@@ -151,41 +180,55 @@ l9:
 	VMOVUPS     Y4, (AX)(R12*4)
 	ADDQ        $0x08, R12
 	CMPQ        R12, CX
-	JLT         l9
+	JLT         l11
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
 	JMP         l7
 
-l8:
-l10:
-	CMPQ         SI, $0x01
-	JLT          l11
+l9:
+l12:
+	CMPQ    SI, $0x01
+	JLT     l14
+	CMPQ    DX, (SP)
+	JHI     l13
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	XORQ    R9, R9
+
+l15:
+	PREFETCHT0 (R8)(R9*4)
+	ADDQ       $0x10, R9
+	CMPQ       R9, CX
+	JLT        l15
+
+l13:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
 	VBROADCASTSS (BX), Y0
 	XORQ         R9, R9
 
-l12:
+l16:
 	VMULPS  (R8)(R9*4), Y0, Y1
 	VADDPS  (AX)(R9*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
 	ADDQ    $0x08, R9
 	CMPQ    R9, CX
-	JLT     l12
+	JLT     l16
 	ADDQ    $0x04, DX
 	ADDQ    $0x04, BX
 	SUBQ    $0x01, SI
-	JMP     l10
+	JMP     l12
 
-l11:
+l14:
 	VZEROUPPER
 	RET
 
 // func scatterAVX2(rows []float32, stride int, index []int32, weights []float32, x []float32)
 // Requires: AVX, FMA3
-TEXT ·scatterAVX2(SB), NOSPLIT, $0-104
+TEXT ·scatterAVX2(SB), NOSPLIT, $8-104
 	MOVQ x_base+80(FP), AX
 	MOVQ x_len+88(FP), CX
 	MOVQ index_base+32(FP), DX
@@ -193,10 +236,13 @@ TEXT ·scatterAVX2(SB), NOSPLIT, $0-104
 	MOVQ index_len+40(FP), SI
 	MOVQ stride+24(FP), DI
 	SHLQ $0x02, DI
+	MOVQ index_cap+48(FP), R8
+	LEAQ -64(DX)(R8*4), R8
+	MOVQ R8, (SP)
 
-l13:
+l17:
 	CMPQ         SI, $0x04
-	JLT          l14
+	JLT          l19
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
@@ -215,7 +261,7 @@ l13:
 	VBROADCASTSS 12(BX), Y3
 	XORQ         R12, R12
 
-l15:
+l20:
 	VMOVUPS     (AX)(R12*4), Y4
 	VMOVUPS     (R8)(R12*4), Y5
 	VFMADD231PS Y4, Y0, Y5
@@ -231,42 +277,42 @@ l15:
 	VMOVUPS     Y5, (R11)(R12*4)
 	ADDQ        $0x08, R12
 	CMPQ        R12, CX
-	JLT         l15
+	JLT         l20
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l13
+	JMP         l17
 
-l14:
-l16:
+l19:
+l21:
 	CMPQ         SI, $0x01
-	JLT          l17
+	JLT          l23
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
 	VBROADCASTSS (BX), Y0
 	XORQ         R9, R9
 
-l18:
+l24:
 	VMOVUPS     (AX)(R9*4), Y1
 	VMOVUPS     (R8)(R9*4), Y2
 	VFMADD231PS Y1, Y0, Y2
 	VMOVUPS     Y2, (R8)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, CX
-	JLT         l18
+	JLT         l24
 	ADDQ        $0x04, DX
 	ADDQ        $0x04, BX
 	SUBQ        $0x01, SI
-	JMP         l16
+	JMP         l21
 
-l17:
+l23:
 	VZEROUPPER
 	RET
 
 // func gradientAVX2(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·gradientAVX2(SB), NOSPLIT, $0-140
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·gradientAVX2(SB), NOSPLIT, $8-140
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   x_len+32(FP), DX
@@ -276,10 +322,39 @@ TEXT ·gradientAVX2(SB), NOSPLIT, $0-140
 	MOVQ   index_len+88(FP), DI
 	MOVQ   stride+72(FP), R8
 	SHLQ   $0x02, R8
+	MOVQ   index_cap+96(FP), R9
+	LEAQ   -64(BX)(R9*4), R9
+	MOVQ   R9, (SP)
 
-l19:
+l25:
 	CMPQ    DI, $0x04
-	JLT     l20
+	JLT     l27
+	CMPQ    BX, (SP)
+	JHI     l26
+	MOVLQSX 48(BX), R9
+	IMULQ   R8, R9
+	ADDQ    rows_base+48(FP), R9
+	MOVLQSX 52(BX), R10
+	IMULQ   R8, R10
+	ADDQ    rows_base+48(FP), R10
+	MOVLQSX 56(BX), R11
+	IMULQ   R8, R11
+	ADDQ    rows_base+48(FP), R11
+	MOVLQSX 60(BX), R12
+	IMULQ   R8, R12
+	ADDQ    rows_base+48(FP), R12
+	XORQ    R13, R13
+
+l28:
+	PREFETCHT0 (R9)(R13*4)
+	PREFETCHT0 (R10)(R13*4)
+	PREFETCHT0 (R11)(R13*4)
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x10, R13
+	CMPQ       R13, DX
+	JLT        l28
+
+l26:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -298,7 +373,7 @@ l19:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R13, R13
 
-l21:
+l29:
 	VMOVUPS      (CX)(R13*4), Y5
 	VFMADD231PS  (R9)(R13*4), Y5, Y1
 	VFMADD231PS  (R10)(R13*4), Y5, Y2
@@ -306,7 +381,7 @@ l21:
 	VFMADD231PS  (R12)(R13*4), Y5, Y4
 	ADDQ         $0x08, R13
 	CMPQ         R13, DX
-	JLT          l21
+	JLT          l29
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -334,7 +409,7 @@ l21:
 	VBROADCASTSS X1, Y1
 	XORQ         R13, R13
 
-l22:
+l30:
 	VMULPS      (R9)(R13*4), Y2, Y5
 	VFMADD231PS (R10)(R13*4), Y3, Y5
 	VFMADD231PS (R11)(R13*4), Y4, Y5
@@ -343,16 +418,30 @@ l22:
 	VMOVUPS     Y5, (AX)(R13*4)
 	ADDQ        $0x08, R13
 	CMPQ        R13, DX
-	JLT         l22
+	JLT         l30
 	ADDQ        $0x10, BX
 	ADDQ        $0x10, SI
 	SUBQ        $0x04, DI
-	JMP         l19
+	JMP         l25
 
-l20:
-l23:
+l27:
+l31:
 	CMPQ    DI, $0x01
-	JLT     l24
+	JLT     l33
+	CMPQ    BX, (SP)
+	JHI     l32
+	MOVLQSX 48(BX), R9
+	IMULQ   R8, R9
+	ADDQ    rows_base+48(FP), R9
+	XORQ    R10, R10
+
+l34:
+	PREFETCHT0 (R9)(R10*4)
+	ADDQ       $0x10, R10
+	CMPQ       R10, DX
+	JLT        l34
+
+l32:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -362,12 +451,12 @@ l23:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R10, R10
 
-l25:
+l35:
 	VMOVUPS      (CX)(R10*4), Y5
 	VFMADD231PS  (R9)(R10*4), Y5, Y1
 	ADDQ         $0x08, R10
 	CMPQ         R10, DX
-	JLT          l25
+	JLT          l35
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -389,19 +478,19 @@ l25:
 	VBROADCASTSS X1, Y1
 	XORQ         R10, R10
 
-l26:
+l36:
 	VMULPS  (R9)(R10*4), Y1, Y2
 	VADDPS  (AX)(R10*4), Y2, Y2
 	VMOVUPS Y2, (AX)(R10*4)
 	ADDQ    $0x08, R10
 	CMPQ    R10, DX
-	JLT     l26
+	JLT     l36
 	ADDQ    $0x04, BX
 	ADDQ    $0x04, SI
 	SUBQ    $0x01, DI
-	JMP     l23
+	JMP     l31
 
-l24:
+l33:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+136(FP)
@@ -409,8 +498,8 @@ l24:
 	RET
 
 // func squaresAVX2(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
-// Requires: AVX, FMA3
-TEXT ·squaresAVX2(SB), NOSPLIT, $0-116
+// Requires: AVX, FMA3, MMX+
+TEXT ·squaresAVX2(SB), NOSPLIT, $8-116
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
 	VXORPS X0, X0, X0
@@ -419,10 +508,39 @@ TEXT ·squaresAVX2(SB), NOSPLIT, $0-116
 	MOVQ   index_len+64(FP), SI
 	MOVQ   stride+48(FP), DI
 	SHLQ   $0x02, DI
+	MOVQ   index_cap+72(FP), R8
+	LEAQ   -64(DX)(R8*4), R8
+	MOVQ   R8, (SP)
 
-l27:
+l37:
 	CMPQ    SI, $0x04
-	JLT     l28
+	JLT     l39
+	CMPQ    DX, (SP)
+	JHI     l38
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	MOVLQSX 52(DX), R9
+	IMULQ   DI, R9
+	ADDQ    rows_base+24(FP), R9
+	MOVLQSX 56(DX), R10
+	IMULQ   DI, R10
+	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 60(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
+	XORQ    R12, R12
+
+l40:
+	PREFETCHT0 (R8)(R12*4)
+	PREFETCHT0 (R9)(R12*4)
+	PREFETCHT0 (R10)(R12*4)
+	PREFETCHT0 (R11)(R12*4)
+	ADDQ       $0x10, R12
+	CMPQ       R12, CX
+	JLT        l40
+
+l38:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -441,7 +559,7 @@ l27:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R12, R12
 
-l29:
+l41:
 	VMOVUPS      (AX)(R12*4), Y5
 	VFMADD231PS  (R8)(R12*4), Y5, Y1
 	VFMADD231PS  (R9)(R12*4), Y5, Y2
@@ -449,7 +567,7 @@ l29:
 	VFMADD231PS  (R11)(R12*4), Y5, Y4
 	ADDQ         $0x08, R12
 	CMPQ         R12, CX
-	JLT          l29
+	JLT          l41
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -470,12 +588,26 @@ l29:
 	ADDQ         $0x10, DX
 	ADDQ         $0x10, BX
 	SUBQ         $0x04, SI
-	JMP          l27
+	JMP          l37
 
-l28:
-l30:
+l39:
+l42:
 	CMPQ    SI, $0x01
-	JLT     l31
+	JLT     l44
+	CMPQ    DX, (SP)
+	JHI     l43
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	XORQ    R9, R9
+
+l45:
+	PREFETCHT0 (R8)(R9*4)
+	ADDQ       $0x10, R9
+	CMPQ       R9, CX
+	JLT        l45
+
+l43:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -485,12 +617,12 @@ l30:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R9, R9
 
-l32:
+l46:
 	VMOVUPS      (AX)(R9*4), Y5
 	VFMADD231PS  (R8)(R9*4), Y5, Y1
 	ADDQ         $0x08, R9
 	CMPQ         R9, CX
-	JLT          l32
+	JLT          l46
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -511,9 +643,9 @@ l32:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, BX
 	SUBQ         $0x01, SI
-	JMP          l30
+	JMP          l42
 
-l31:
+l44:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+112(FP)
@@ -521,18 +653,47 @@ l31:
 	RET
 
 // func descendAVX2(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
-// Requires: AVX, AVX2, FMA3
-TEXT ·descendAVX2(SB), NOSPLIT, $0-188
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·descendAVX2(SB), NOSPLIT, $8-188
 	VXORPS X0, X0, X0
 	MOVQ   index_base+80(FP), AX
 	MOVQ   values_base+104(FP), CX
 	MOVQ   index_len+88(FP), DX
 	MOVQ   stride+72(FP), BX
 	SHLQ   $0x02, BX
+	MOVQ   index_cap+96(FP), SI
+	LEAQ   -64(AX)(SI*4), SI
+	MOVQ   SI, (SP)
 
-l33:
+l47:
 	CMPQ    DX, $0x04
-	JLT     l34
+	JLT     l49
+	CMPQ    AX, (SP)
+	JHI     l48
+	MOVLQSX 48(AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVLQSX 52(AX), DI
+	IMULQ   BX, DI
+	ADDQ    rows_base+48(FP), DI
+	MOVLQSX 56(AX), R8
+	IMULQ   BX, R8
+	ADDQ    rows_base+48(FP), R8
+	MOVLQSX 60(AX), R9
+	IMULQ   BX, R9
+	ADDQ    rows_base+48(FP), R9
+	XORQ    R10, R10
+
+l50:
+	PREFETCHT0 (SI)(R10*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (R8)(R10*4)
+	PREFETCHT0 (R9)(R10*4)
+	ADDQ       $0x10, R10
+	CMPQ       R10, x_len+32(FP)
+	JLT        l50
+
+l48:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -552,7 +713,7 @@ l33:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R11, R11
 
-l35:
+l51:
 	VMOVUPS      (R10)(R11*4), Y5
 	VFMADD231PS  (SI)(R11*4), Y5, Y1
 	VFMADD231PS  (DI)(R11*4), Y5, Y2
@@ -560,7 +721,7 @@ l35:
 	VFMADD231PS  (R9)(R11*4), Y5, Y4
 	ADDQ         $0x08, R11
 	CMPQ         R11, x_len+32(FP)
-	JLT          l35
+	JLT          l51
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -603,7 +764,7 @@ l35:
 	MOVQ         push_base+160(FP), R11
 	XORQ         R12, R12
 
-l36:
+l52:
 	VMULPS      (SI)(R12*4), Y2, Y9
 	VFMADD231PS (DI)(R12*4), Y3, Y9
 	VFMADD231PS (R8)(R12*4), Y4, Y9
@@ -625,16 +786,30 @@ l36:
 	VMOVUPS     Y10, (R9)(R12*4)
 	ADDQ        $0x08, R12
 	CMPQ        R12, x_len+32(FP)
-	JLT         l36
+	JLT         l52
 	ADDQ        $0x10, AX
 	ADDQ        $0x10, CX
 	SUBQ        $0x04, DX
-	JMP         l33
+	JMP         l47
 
-l34:
-l37:
+l49:
+l53:
 	CMPQ    DX, $0x01
-	JLT     l38
+	JLT     l55
+	CMPQ    AX, (SP)
+	JHI     l54
+	MOVLQSX 48(AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	XORQ    DI, DI
+
+l56:
+	PREFETCHT0 (SI)(DI*4)
+	ADDQ       $0x10, DI
+	CMPQ       DI, x_len+32(FP)
+	JLT        l56
+
+l54:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -645,12 +820,12 @@ l37:
 	VXORPS  Y4, Y4, Y4
 	XORQ    R8, R8
 
-l39:
+l57:
 	VMOVUPS      (DI)(R8*4), Y5
 	VFMADD231PS  (SI)(R8*4), Y5, Y1
 	ADDQ         $0x08, R8
 	CMPQ         R8, x_len+32(FP)
-	JLT          l39
+	JLT          l57
 	VUNPCKHPS    Y2, Y1, Y5
 	VUNPCKLPS    Y2, Y1, Y1
 	VADDPS       Y5, Y1, Y1
@@ -678,7 +853,7 @@ l39:
 	MOVQ         push_base+160(FP), R8
 	XORQ         R9, R9
 
-l40:
+l58:
 	VMULPS      (SI)(R9*4), Y1, Y3
 	VADDPS      (DI)(R9*4), Y3, Y3
 	VMOVUPS     Y3, (DI)(R9*4)
@@ -688,13 +863,13 @@ l40:
 	VMOVUPS     Y4, (SI)(R9*4)
 	ADDQ        $0x08, R9
 	CMPQ        R9, x_len+32(FP)
-	JLT         l40
+	JLT         l58
 	ADDQ        $0x04, AX
 	ADDQ        $0x04, CX
 	SUBQ        $0x01, DX
-	JMP         l37
+	JMP         l53
 
-l38:
+l55:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+184(FP)
@@ -731,9 +906,9 @@ TEXT ·outerAVX2(SB), NOSPLIT, $0-112
 	MOVQ   index_base+88(FP), BX
 	MOVQ   index_len+96(FP), SI
 	TESTQ  SI, SI
-	JZ     l42
+	JZ     l60
 
-l41:
+l59:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      (CX)(DI*1), Y8
@@ -756,9 +931,9 @@ l41:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l41
+	JNZ          l59
 
-l42:
+l60:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -801,9 +976,9 @@ l42:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l44
+	JZ      l62
 
-l43:
+l61:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      32(CX)(DI*1), Y8
@@ -826,9 +1001,9 @@ l43:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l43
+	JNZ          l61
 
-l44:
+l62:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -871,9 +1046,9 @@ l44:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l46
+	JZ      l64
 
-l45:
+l63:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      (CX)(DI*1), Y8
@@ -896,9 +1071,9 @@ l45:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l45
+	JNZ          l63
 
-l46:
+l64:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -949,9 +1124,9 @@ l46:
 	MOVQ    index_base+88(FP), BX
 	MOVQ    index_len+96(FP), SI
 	TESTQ   SI, SI
-	JZ      l48
+	JZ      l66
 
-l47:
+l65:
 	MOVLQSX      (BX), DI
 	IMULQ        DX, DI
 	VMOVUPS      32(CX)(DI*1), Y8
@@ -974,9 +1149,9 @@ l47:
 	VFMADD231PS  Y9, Y8, Y7
 	ADDQ         $0x04, BX
 	DECQ         SI
-	JNZ          l47
+	JNZ          l65
 
-l48:
+l66:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
@@ -1024,12 +1199,12 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 
-l49:
+l67:
 	VMOVUPS       (AX)(BX*4), Z1
 	VFMADD231PS   (CX)(BX*4), Z1, Z0
 	ADDQ          $0x10, BX
 	CMPQ          BX, DX
-	JLT           l49
+	JLT           l67
 	VEXTRACTF32X8 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -1053,13 +1228,13 @@ TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
-l50:
+l68:
 	VMULPS      (CX)(SI*4), Z0, Z2
 	VFMADD231PS (DX)(SI*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(SI*4)
 	ADDQ        $0x10, SI
 	CMPQ        SI, BX
-	JLT         l50
+	JLT         l68
 	VZEROUPPER
 	RET
 
@@ -1072,13 +1247,13 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l51:
+l69:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l51
+	JLT     l69
 	VZEROUPPER
 	RET
 
@@ -1091,13 +1266,13 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l52:
+l70:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l52
+	JLT     l70
 	VZEROUPPER
 	RET
 
@@ -1110,22 +1285,22 @@ TEXT ·firstAboveAVX512(SB), NOSPLIT, $0-40
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-l54:
+l72:
 	VCMPPS   $0x01, (AX)(DX*4), Z0, K1
 	KORTESTW K1, K1
-	JNZ      l53
+	JNZ      l71
 	ADDQ     $0x10, DX
 	CMPQ     DX, CX
-	JLT      l54
+	JLT      l72
 
-l53:
+l71:
 	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET
 
 // func gatherAVX512(dst []float32, rows []float32, stride int, index []int32, weights []float32)
-// Requires: AVX, AVX512F
-TEXT ·gatherAVX512(SB), NOSPLIT, $0-104
+// Requires: AVX, AVX512F, MMX+
+TEXT ·gatherAVX512(SB), NOSPLIT, $8-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	MOVQ index_base+56(FP), DX
@@ -1133,10 +1308,39 @@ TEXT ·gatherAVX512(SB), NOSPLIT, $0-104
 	MOVQ index_len+64(FP), SI
 	MOVQ stride+48(FP), DI
 	SHLQ $0x02, DI
+	MOVQ index_cap+72(FP), R8
+	LEAQ -64(DX)(R8*4), R8
+	MOVQ R8, (SP)
 
-l55:
-	CMPQ         SI, $0x04
-	JLT          l56
+l73:
+	CMPQ    SI, $0x04
+	JLT     l75
+	CMPQ    DX, (SP)
+	JHI     l74
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	MOVLQSX 52(DX), R9
+	IMULQ   DI, R9
+	ADDQ    rows_base+24(FP), R9
+	MOVLQSX 56(DX), R10
+	IMULQ   DI, R10
+	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 60(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
+	XORQ    R12, R12
+
+l76:
+	PREFETCHT0 (R8)(R12*4)
+	PREFETCHT0 (R9)(R12*4)
+	PREFETCHT0 (R10)(R12*4)
+	PREFETCHT0 (R11)(R12*4)
+	ADDQ       $0x10, R12
+	CMPQ       R12, CX
+	JLT        l76
+
+l74:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
@@ -1155,7 +1359,7 @@ l55:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l57:
+l77:
 	VMULPS      (R8)(R12*4), Z0, Z4
 	VFMADD231PS (R9)(R12*4), Z1, Z4
 	VFMADD231PS (R10)(R12*4), Z2, Z4
@@ -1164,41 +1368,55 @@ l57:
 	VMOVUPS     Z4, (AX)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l57
+	JLT         l77
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l55
+	JMP         l73
 
-l56:
-l58:
-	CMPQ         SI, $0x01
-	JLT          l59
+l75:
+l78:
+	CMPQ    SI, $0x01
+	JLT     l80
+	CMPQ    DX, (SP)
+	JHI     l79
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	XORQ    R9, R9
+
+l81:
+	PREFETCHT0 (R8)(R9*4)
+	ADDQ       $0x10, R9
+	CMPQ       R9, CX
+	JLT        l81
+
+l79:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l60:
+l82:
 	VMULPS  (R8)(R9*4), Z0, Z1
 	VADDPS  (AX)(R9*4), Z1, Z1
 	VMOVUPS Z1, (AX)(R9*4)
 	ADDQ    $0x10, R9
 	CMPQ    R9, CX
-	JLT     l60
+	JLT     l82
 	ADDQ    $0x04, DX
 	ADDQ    $0x04, BX
 	SUBQ    $0x01, SI
-	JMP     l58
+	JMP     l78
 
-l59:
+l80:
 	VZEROUPPER
 	RET
 
 // func scatterAVX512(rows []float32, stride int, index []int32, weights []float32, x []float32)
 // Requires: AVX, AVX512F
-TEXT ·scatterAVX512(SB), NOSPLIT, $0-104
+TEXT ·scatterAVX512(SB), NOSPLIT, $8-104
 	MOVQ x_base+80(FP), AX
 	MOVQ x_len+88(FP), CX
 	MOVQ index_base+32(FP), DX
@@ -1206,10 +1424,13 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $0-104
 	MOVQ index_len+40(FP), SI
 	MOVQ stride+24(FP), DI
 	SHLQ $0x02, DI
+	MOVQ index_cap+48(FP), R8
+	LEAQ -64(DX)(R8*4), R8
+	MOVQ R8, (SP)
 
-l61:
+l83:
 	CMPQ         SI, $0x04
-	JLT          l62
+	JLT          l85
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
@@ -1228,7 +1449,7 @@ l61:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l63:
+l86:
 	VMOVUPS     (AX)(R12*4), Z4
 	VMOVUPS     (R8)(R12*4), Z5
 	VFMADD231PS Z4, Z0, Z5
@@ -1244,42 +1465,42 @@ l63:
 	VMOVUPS     Z5, (R11)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l63
+	JLT         l86
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l61
+	JMP         l83
 
-l62:
-l64:
+l85:
+l87:
 	CMPQ         SI, $0x01
-	JLT          l65
+	JLT          l89
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l66:
+l90:
 	VMOVUPS     (AX)(R9*4), Z1
 	VMOVUPS     (R8)(R9*4), Z2
 	VFMADD231PS Z1, Z0, Z2
 	VMOVUPS     Z2, (R8)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, CX
-	JLT         l66
+	JLT         l90
 	ADDQ        $0x04, DX
 	ADDQ        $0x04, BX
 	SUBQ        $0x01, SI
-	JMP         l64
+	JMP         l87
 
-l65:
+l89:
 	VZEROUPPER
 	RET
 
 // func gradientAVX512(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·gradientAVX512(SB), NOSPLIT, $0-140
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·gradientAVX512(SB), NOSPLIT, $8-140
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), CX
 	MOVQ   x_len+32(FP), DX
@@ -1289,10 +1510,39 @@ TEXT ·gradientAVX512(SB), NOSPLIT, $0-140
 	MOVQ   index_len+88(FP), DI
 	MOVQ   stride+72(FP), R8
 	SHLQ   $0x02, R8
+	MOVQ   index_cap+96(FP), R9
+	LEAQ   -64(BX)(R9*4), R9
+	MOVQ   R9, (SP)
 
-l67:
+l91:
 	CMPQ    DI, $0x04
-	JLT     l68
+	JLT     l93
+	CMPQ    BX, (SP)
+	JHI     l92
+	MOVLQSX 48(BX), R9
+	IMULQ   R8, R9
+	ADDQ    rows_base+48(FP), R9
+	MOVLQSX 52(BX), R10
+	IMULQ   R8, R10
+	ADDQ    rows_base+48(FP), R10
+	MOVLQSX 56(BX), R11
+	IMULQ   R8, R11
+	ADDQ    rows_base+48(FP), R11
+	MOVLQSX 60(BX), R12
+	IMULQ   R8, R12
+	ADDQ    rows_base+48(FP), R12
+	XORQ    R13, R13
+
+l94:
+	PREFETCHT0 (R9)(R13*4)
+	PREFETCHT0 (R10)(R13*4)
+	PREFETCHT0 (R11)(R13*4)
+	PREFETCHT0 (R12)(R13*4)
+	ADDQ       $0x10, R13
+	CMPQ       R13, DX
+	JLT        l94
+
+l92:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1311,7 +1561,7 @@ l67:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R13, R13
 
-l69:
+l95:
 	VMOVUPS       (CX)(R13*4), Z5
 	VFMADD231PS   (R9)(R13*4), Z5, Z1
 	VFMADD231PS   (R10)(R13*4), Z5, Z2
@@ -1319,7 +1569,7 @@ l69:
 	VFMADD231PS   (R12)(R13*4), Z5, Z4
 	ADDQ          $0x10, R13
 	CMPQ          R13, DX
-	JLT           l69
+	JLT           l95
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1349,7 +1599,7 @@ l69:
 	VBROADCASTSS  X1, Z1
 	XORQ          R13, R13
 
-l70:
+l96:
 	VMULPS      (R9)(R13*4), Z2, Z5
 	VFMADD231PS (R10)(R13*4), Z3, Z5
 	VFMADD231PS (R11)(R13*4), Z4, Z5
@@ -1358,16 +1608,30 @@ l70:
 	VMOVUPS     Z5, (AX)(R13*4)
 	ADDQ        $0x10, R13
 	CMPQ        R13, DX
-	JLT         l70
+	JLT         l96
 	ADDQ        $0x10, BX
 	ADDQ        $0x10, SI
 	SUBQ        $0x04, DI
-	JMP         l67
+	JMP         l91
 
-l68:
-l71:
+l93:
+l97:
 	CMPQ    DI, $0x01
-	JLT     l72
+	JLT     l99
+	CMPQ    BX, (SP)
+	JHI     l98
+	MOVLQSX 48(BX), R9
+	IMULQ   R8, R9
+	ADDQ    rows_base+48(FP), R9
+	XORQ    R10, R10
+
+l100:
+	PREFETCHT0 (R9)(R10*4)
+	ADDQ       $0x10, R10
+	CMPQ       R10, DX
+	JLT        l100
+
+l98:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1377,12 +1641,12 @@ l71:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R10, R10
 
-l73:
+l101:
 	VMOVUPS       (CX)(R10*4), Z5
 	VFMADD231PS   (R9)(R10*4), Z5, Z1
 	ADDQ          $0x10, R10
 	CMPQ          R10, DX
-	JLT           l73
+	JLT           l101
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1406,19 +1670,19 @@ l73:
 	VBROADCASTSS  X1, Z1
 	XORQ          R10, R10
 
-l74:
+l102:
 	VMULPS  (R9)(R10*4), Z1, Z2
 	VADDPS  (AX)(R10*4), Z2, Z2
 	VMOVUPS Z2, (AX)(R10*4)
 	ADDQ    $0x10, R10
 	CMPQ    R10, DX
-	JLT     l74
+	JLT     l102
 	ADDQ    $0x04, BX
 	ADDQ    $0x04, SI
 	SUBQ    $0x01, DI
-	JMP     l71
+	JMP     l97
 
-l72:
+l99:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+136(FP)
@@ -1426,8 +1690,8 @@ l72:
 	RET
 
 // func squaresAVX512(x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32) float32
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·squaresAVX512(SB), NOSPLIT, $0-116
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·squaresAVX512(SB), NOSPLIT, $8-116
 	MOVQ   x_base+0(FP), AX
 	MOVQ   x_len+8(FP), CX
 	VXORPS X0, X0, X0
@@ -1436,10 +1700,39 @@ TEXT ·squaresAVX512(SB), NOSPLIT, $0-116
 	MOVQ   index_len+64(FP), SI
 	MOVQ   stride+48(FP), DI
 	SHLQ   $0x02, DI
+	MOVQ   index_cap+72(FP), R8
+	LEAQ   -64(DX)(R8*4), R8
+	MOVQ   R8, (SP)
 
-l75:
+l103:
 	CMPQ    SI, $0x04
-	JLT     l76
+	JLT     l105
+	CMPQ    DX, (SP)
+	JHI     l104
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	MOVLQSX 52(DX), R9
+	IMULQ   DI, R9
+	ADDQ    rows_base+24(FP), R9
+	MOVLQSX 56(DX), R10
+	IMULQ   DI, R10
+	ADDQ    rows_base+24(FP), R10
+	MOVLQSX 60(DX), R11
+	IMULQ   DI, R11
+	ADDQ    rows_base+24(FP), R11
+	XORQ    R12, R12
+
+l106:
+	PREFETCHT0 (R8)(R12*4)
+	PREFETCHT0 (R9)(R12*4)
+	PREFETCHT0 (R10)(R12*4)
+	PREFETCHT0 (R11)(R12*4)
+	ADDQ       $0x10, R12
+	CMPQ       R12, CX
+	JLT        l106
+
+l104:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1458,7 +1751,7 @@ l75:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R12, R12
 
-l77:
+l107:
 	VMOVUPS       (AX)(R12*4), Z5
 	VFMADD231PS   (R8)(R12*4), Z5, Z1
 	VFMADD231PS   (R9)(R12*4), Z5, Z2
@@ -1466,7 +1759,7 @@ l77:
 	VFMADD231PS   (R11)(R12*4), Z5, Z4
 	ADDQ          $0x10, R12
 	CMPQ          R12, CX
-	JLT           l77
+	JLT           l107
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1489,12 +1782,26 @@ l77:
 	ADDQ          $0x10, DX
 	ADDQ          $0x10, BX
 	SUBQ          $0x04, SI
-	JMP           l75
+	JMP           l103
 
-l76:
-l78:
+l105:
+l108:
 	CMPQ    SI, $0x01
-	JLT     l79
+	JLT     l110
+	CMPQ    DX, (SP)
+	JHI     l109
+	MOVLQSX 48(DX), R8
+	IMULQ   DI, R8
+	ADDQ    rows_base+24(FP), R8
+	XORQ    R9, R9
+
+l111:
+	PREFETCHT0 (R8)(R9*4)
+	ADDQ       $0x10, R9
+	CMPQ       R9, CX
+	JLT        l111
+
+l109:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1504,12 +1811,12 @@ l78:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R9, R9
 
-l80:
+l112:
 	VMOVUPS       (AX)(R9*4), Z5
 	VFMADD231PS   (R8)(R9*4), Z5, Z1
 	ADDQ          $0x10, R9
 	CMPQ          R9, CX
-	JLT           l80
+	JLT           l112
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1532,9 +1839,9 @@ l80:
 	ADDQ          $0x04, DX
 	ADDQ          $0x04, BX
 	SUBQ          $0x01, SI
-	JMP           l78
+	JMP           l108
 
-l79:
+l110:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+112(FP)
@@ -1542,18 +1849,47 @@ l79:
 	RET
 
 // func descendAVX512(dst []float32, x []float32, rows []float32, stride int, index []int32, values []float32, scale float32, shift float32, rates []float32, push []float32) float32
-// Requires: AVX, AVX512DQ, AVX512F, FMA3
-TEXT ·descendAVX512(SB), NOSPLIT, $0-188
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, MMX+
+TEXT ·descendAVX512(SB), NOSPLIT, $8-188
 	VXORPS X0, X0, X0
 	MOVQ   index_base+80(FP), AX
 	MOVQ   values_base+104(FP), CX
 	MOVQ   index_len+88(FP), DX
 	MOVQ   stride+72(FP), BX
 	SHLQ   $0x02, BX
+	MOVQ   index_cap+96(FP), SI
+	LEAQ   -64(AX)(SI*4), SI
+	MOVQ   SI, (SP)
 
-l81:
+l113:
 	CMPQ    DX, $0x04
-	JLT     l82
+	JLT     l115
+	CMPQ    AX, (SP)
+	JHI     l114
+	MOVLQSX 48(AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	MOVLQSX 52(AX), DI
+	IMULQ   BX, DI
+	ADDQ    rows_base+48(FP), DI
+	MOVLQSX 56(AX), R8
+	IMULQ   BX, R8
+	ADDQ    rows_base+48(FP), R8
+	MOVLQSX 60(AX), R9
+	IMULQ   BX, R9
+	ADDQ    rows_base+48(FP), R9
+	XORQ    R10, R10
+
+l116:
+	PREFETCHT0 (SI)(R10*4)
+	PREFETCHT0 (DI)(R10*4)
+	PREFETCHT0 (R8)(R10*4)
+	PREFETCHT0 (R9)(R10*4)
+	ADDQ       $0x10, R10
+	CMPQ       R10, x_len+32(FP)
+	JLT        l116
+
+l114:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -1573,7 +1909,7 @@ l81:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R11, R11
 
-l83:
+l117:
 	VMOVUPS       (R10)(R11*4), Z5
 	VFMADD231PS   (SI)(R11*4), Z5, Z1
 	VFMADD231PS   (DI)(R11*4), Z5, Z2
@@ -1581,7 +1917,7 @@ l83:
 	VFMADD231PS   (R9)(R11*4), Z5, Z4
 	ADDQ          $0x10, R11
 	CMPQ          R11, x_len+32(FP)
-	JLT           l83
+	JLT           l117
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1626,7 +1962,7 @@ l83:
 	MOVQ          push_base+160(FP), R11
 	XORQ          R12, R12
 
-l84:
+l118:
 	VMULPS      (SI)(R12*4), Z2, Z9
 	VFMADD231PS (DI)(R12*4), Z3, Z9
 	VFMADD231PS (R8)(R12*4), Z4, Z9
@@ -1648,16 +1984,30 @@ l84:
 	VMOVUPS     Z10, (R9)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, x_len+32(FP)
-	JLT         l84
+	JLT         l118
 	ADDQ        $0x10, AX
 	ADDQ        $0x10, CX
 	SUBQ        $0x04, DX
-	JMP         l81
+	JMP         l113
 
-l82:
-l85:
+l115:
+l119:
 	CMPQ    DX, $0x01
-	JLT     l86
+	JLT     l121
+	CMPQ    AX, (SP)
+	JHI     l120
+	MOVLQSX 48(AX), SI
+	IMULQ   BX, SI
+	ADDQ    rows_base+48(FP), SI
+	XORQ    DI, DI
+
+l122:
+	PREFETCHT0 (SI)(DI*4)
+	ADDQ       $0x10, DI
+	CMPQ       DI, x_len+32(FP)
+	JLT        l122
+
+l120:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -1668,12 +2018,12 @@ l85:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R8, R8
 
-l87:
+l123:
 	VMOVUPS       (DI)(R8*4), Z5
 	VFMADD231PS   (SI)(R8*4), Z5, Z1
 	ADDQ          $0x10, R8
 	CMPQ          R8, x_len+32(FP)
-	JLT           l87
+	JLT           l123
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1703,7 +2053,7 @@ l87:
 	MOVQ          push_base+160(FP), R8
 	XORQ          R9, R9
 
-l88:
+l124:
 	VMULPS      (SI)(R9*4), Z1, Z3
 	VADDPS      (DI)(R9*4), Z3, Z3
 	VMOVUPS     Z3, (DI)(R9*4)
@@ -1713,13 +2063,13 @@ l88:
 	VMOVUPS     Z4, (SI)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, x_len+32(FP)
-	JLT         l88
+	JLT         l124
 	ADDQ        $0x04, AX
 	ADDQ        $0x04, CX
 	SUBQ        $0x01, DX
-	JMP         l85
+	JMP         l119
 
-l86:
+l121:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+184(FP)
@@ -1764,9 +2114,9 @@ TEXT ·outerAVX512(SB), NOSPLIT, $0-112
 	MOVQ   index_base+88(FP), BX
 	MOVQ   index_len+96(FP), SI
 	TESTQ  SI, SI
-	JZ     l90
+	JZ     l126
 
-l89:
+l125:
 	MOVLQSX          (BX), DI
 	IMULQ            DX, DI
 	VMOVUPS          (CX)(DI*1), Z16
@@ -1789,9 +2139,9 @@ l89:
 	VFMADD231PS.BCST 60(DI), Z16, Z15
 	ADDQ             $0x04, BX
 	DECQ             SI
-	JNZ              l89
+	JNZ              l125
 
-l90:
+l126:
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX

@@ -40,7 +40,7 @@ func (a *als) improve(w *work, s *side, r int, curvature []float32) float64 {
 	w.setDiagonal(len(index), curvature)
 	var last float32
 	steps := a.lightSteps
-	if len(index) > 4*s.vectors.Stride {
+	if len(index) > 2*s.vectors.Stride {
 		steps = a.heavySteps
 	}
 	for step := range steps {

@@ -62,16 +62,17 @@ type packed struct {
 // Driver connects a fit to its caller.
 type Driver struct {
 	From   *Checkpoint             // where to continue, if not from the start
-	Save   func(*Checkpoint) error // called now and then, when cancelled, and when the budget runs out
+	Save   func(*Checkpoint) error // called now and then, and when cancelled
 	Report func(*Progress)         // called after each step
 }
 
 // Result is a finished fit. The model has no ids, counts or range yet.
 type Result struct {
 	Progress
-	Model     *model.Model
-	Objective float64
-	Converged bool
+	Model      *model.Model
+	Objective  float64
+	Converged  bool
+	Unfinished *Checkpoint // from which a larger budget would go on, if the fit has not converged
 }
 
 type solver interface {
@@ -121,18 +122,19 @@ func Fit(ctx context.Context, p *Problem, driver Driver) (*Result, error) {
 		f.Objectives = append(f.Objectives, s.step(len(f.Objectives)))
 		return f.Objectives[len(f.Objectives)-1]
 	})
-	if err == nil && !converged() && p.Iterations > 0 {
-		err = f.save(s.state())
-	}
 	if err != nil {
 		return nil, err
+	}
+	var unfinished *Checkpoint
+	if !converged() && p.Iterations > 0 {
+		unfinished = f.checkpoint(s.state())
 	}
 	m, objective := s.finish()
 	if !finite(objective) {
 		return nil, f.diverged()
 	}
 	m.Prior.Lambda = cmp.Or(m.Prior.Lambda, f.Lambda)
-	return &Result{f.Progress, m, objective, converged()}, nil
+	return &Result{f.Progress, m, objective, converged(), unfinished}, nil
 }
 
 func newSolver(p *Problem, lambda float64) solver {
@@ -177,17 +179,22 @@ func (f *fit) loop(ctx context.Context, s state, done func() bool, step func() f
 	return nil
 }
 
-// save spaces checkpoints so that they cost a twentieth of the time, but lose five seconds at most.
-func (f *fit) save(s state) error {
-	began, c := time.Now(), &Checkpoint{Progress: f.Progress}
+func (f *fit) checkpoint(s state) *Checkpoint {
+	c := &Checkpoint{Progress: f.Progress}
 	for _, m := range s.matrices {
 		c.Matrices = append(c.Matrices, packed{m.Pack(m.Columns)})
 	}
 	for _, n := range s.numbers {
 		c.Numbers = append(c.Numbers, *n)
 	}
-	err := f.Save(c)
-	f.nextSave = time.Now().Add(min(max(20*time.Since(began), time.Second), 5*time.Second))
+	return c
+}
+
+// save spaces checkpoints so that they cost a twentieth of the time, but lose three seconds at most.
+func (f *fit) save(s state) error {
+	began := time.Now()
+	err := f.Save(f.checkpoint(s))
+	f.nextSave = time.Now().Add(min(max(20*time.Since(began), time.Second), 3*time.Second))
 	return err
 }
 

@@ -67,7 +67,7 @@ func (l *lbfgs) step(iteration int) float64 {
 	}
 	l.aim(iteration)
 	m, fall := iteration%memory, dot(l.direction, l.slope)
-	copy(l.changes[m].Data, l.slope.Data)
+	l.changes[m].CopyFrom(l.slope)
 	// Back off until J falls enough. If it never does, rounding has the last word, and staying put
 	// tells the loop so.
 	length, taken := 1.0, 0.0
@@ -100,7 +100,7 @@ func (l *lbfgs) aim(iteration int) {
 		}
 	}
 	var shares [memory]float64
-	copy(l.direction.Data, l.slope.Data)
+	l.direction.CopyFrom(l.slope)
 	for _, m := range past {
 		shares[m] = dot(l.moves[m], l.direction) / l.bends[m]
 		combine(l.direction, 1, l.direction, -shares[m], l.changes[m])

@@ -22,7 +22,7 @@ type sgd struct {
 	userCuts, itemCuts []int
 	starts             [][]int32 // for each cut of the items, where it falls in each user's ratings
 	ones               []float32
-	before             [2][]float32 // the vectors at the start of the epoch
+	before             [2]kernel.Matrix // the vectors at the start of the epoch
 	rate, value        float64
 }
 
@@ -31,7 +31,7 @@ func newSGD(o *objective) *sgd {
 	grid := min(max(int(o.users.meanCount()/16)&^1, 4), 32)
 	s := &sgd{objective: o, grid: grid, userCuts: o.users.ratings.Parts(grid), itemCuts: o.items.ratings.Parts(grid),
 		starts: make([][]int32, grid+1), ones: slices.Repeat([]float32{1}, len(o.isFactor)), rate: 3.5,
-		before: [2][]float32{kernel.NewVector(len(o.users.vectors.Data)), kernel.NewVector(len(o.items.vectors.Data))}}
+		before: [2]kernel.Matrix{kernel.NewMatrix(o.users.vectors.Rows, o.rank+2), kernel.NewMatrix(o.items.vectors.Rows, o.rank+2)}}
 	for c := range s.starts {
 		s.starts[c] = make([]int32, o.users.vectors.Rows)
 	}
@@ -68,8 +68,8 @@ func (s *sgd) pace(of *side, rate float64) pace {
 
 // step takes back an epoch that blew up, as a few outlying ratings can make one do, and goes on at half the rate.
 func (s *sgd) step(epoch int) float64 {
-	copy(s.before[0], s.users.vectors.Data)
-	copy(s.before[1], s.items.vectors.Data)
+	s.before[0].CopyFrom(s.users.vectors)
+	s.before[1].CopyFrom(s.items.vectors)
 	if epoch == 0 {
 		s.value = float64(len(s.users.ratings.Index)) / 2 // J without factors
 	}
@@ -78,8 +78,8 @@ func (s *sgd) step(epoch int) float64 {
 			s.value = value
 			return s.inRatings(value)
 		}
-		copy(s.users.vectors.Data, s.before[0])
-		copy(s.items.vectors.Data, s.before[1])
+		s.users.vectors.CopyFrom(s.before[0])
+		s.items.vectors.CopyFrom(s.before[1])
 		if value := s.exactly(); value > 1.1*s.value { // the fault lay in the start
 			s.value = value
 		} else {
@@ -113,7 +113,8 @@ func (s *sgd) block(w *work, row, column int, users, items pace) (squares float6
 			to := min(from+batch, ends[u])
 			clear(w.slope)
 			kernel.Multiply(push, vector, items.columns)
-			squares += float64(kernel.Descend(w.slope, vector, s.items.vectors, s.targets(m.Index[from:to], m.Value[from:to]), items.rows, push))
+			t := s.targets(m.Index[from:to:to], m.Value[from:to]) // capped, or the kernel would prefetch another worker's items
+			squares += float64(kernel.Descend(w.slope, vector, s.items.vectors, t, items.rows, push))
 			kernel.Multiply(w.slope, w.slope, users.columns)
 			kernel.Add(vector, users.rows[u], w.slope)
 		}

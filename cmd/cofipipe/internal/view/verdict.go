@@ -161,7 +161,7 @@ func Conclusions(v *sweep.Verdict) []string {
 		lines = append(lines, fmt.Sprintf("The best lies on the grid's edge: %s values of %s may do better.", direction, edge.Setting))
 	}
 	if !best.Converged {
-		lines = append(lines, "The best cell did not converge: a larger --iterations continues it.")
+		lines = append(lines, "The best cell did not converge: try a larger --iterations.")
 	}
 	if failed := count(func(c *sweep.Cell) bool { return c.RMSE == nil }); failed > 0 {
 		lines = append(lines, Count(failed, "cell")+" failed, because the fit diverged.")

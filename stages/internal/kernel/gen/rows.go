@@ -13,22 +13,43 @@ type batch struct {
 	index, numbers operand.Mem
 }
 
-// eachBatch runs body on the indexed rows, four at a time and then singly.
-func eachBatch(numbersParam string, body func(batch)) {
+// ahead is how many rows before its turn a row is prefetched. The CPU would not look that far by itself.
+const ahead = 12
+
+// eachBatch runs body on the indexed rows, four at a time and then singly. If width is not nil, it
+// prefetches that many floats of later rows, on into the index's capacity: there the next call begins.
+func eachBatch(numbersParam string, width operand.Op, body func(batch)) {
 	index, numbers, left, stride := base("index"), base(numbersParam), length("index"), bytes("stride")
+	locate := func(first, size int) (rows []reg.Register) {
+		for j := range size {
+			row := build.GP64()
+			build.MOVLQSX(operand.Mem{Base: index, Disp: 4 * (first + j)}, row)
+			build.IMULQ(stride, row)
+			build.ADDQ(address(build.Param("rows").Base()), row)
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	lastAhead, end := build.AllocLocal(8), build.Load(build.Param("index").Cap(), build.GP64())
+	build.LEAQ(at(index, end).Offset(-4*(ahead+4)), end)
+	build.MOVQ(end, lastAhead)
 	for _, size := range []int{4, 1} {
-		again, done := newLabel(), newLabel()
+		again, fetched, done := newLabel(), newLabel(), newLabel()
 		build.Label(again)
 		build.CMPQ(left, operand.U8(size))
 		build.JLT(operand.LabelRef(done))
-		b := batch{index: operand.Mem{Base: index}, numbers: operand.Mem{Base: numbers}}
-		for j := range size {
-			row := build.GP64()
-			build.MOVLQSX(b.index.Offset(4*j), row)
-			build.IMULQ(stride, row)
-			build.ADDQ(address(build.Param("rows").Base()), row)
-			b.rows = append(b.rows, row)
+		if width != nil {
+			build.CMPQ(index, lastAhead)
+			build.JHI(operand.LabelRef(fetched))
+			later := locate(ahead, size)
+			set{lanes: 16}.across(width, func(f reg.Register) {
+				for _, row := range later {
+					build.PREFETCHT0(at(row, f))
+				}
+			})
+			build.Label(fetched)
 		}
+		b := batch{locate(0, size), operand.Mem{Base: index}, operand.Mem{Base: numbers}}
 		body(b)
 		build.ADDQ(operand.U8(4*size), index)
 		build.ADDQ(operand.U8(4*size), numbers)
@@ -128,14 +149,14 @@ func (s set) spread(errors reg.Register, b batch) (each []reg.VecVirtual) {
 func (s set) gather() {
 	s.function("gather", "func(dst, rows []float32, stride int, index []int32, weights []float32)", func() {
 		dst, n := base("dst"), length("dst")
-		eachBatch("weights", func(b batch) { s.addRows(dst, n, b, s.weights(b)) })
+		eachBatch("weights", n, func(b batch) { s.addRows(dst, n, b, s.weights(b)) })
 	})
 }
 
 func (s set) scatter() {
 	s.function("scatter", "func(rows []float32, stride int, index []int32, weights, x []float32)", func() {
 		x, n := base("x"), length("x")
-		eachBatch("weights", func(b batch) {
+		eachBatch("weights", nil, func(b batch) {
 			weights := s.weights(b)
 			s.across(n, func(f reg.Register) { s.addToRows(b, weights, s.load(at(x, f)), f) })
 		})
@@ -147,7 +168,7 @@ const targetParams = "rows []float32, stride int, index []int32, values []float3
 func (s set) gradient() {
 	s.function("gradient", "func(dst, x, "+targetParams+") float32", func() {
 		dst, x, n, squares := base("dst"), base("x"), length("x"), zeroed(build.XMM())
-		eachBatch("values", func(b batch) { s.addRows(dst, n, b, s.spread(s.errors(x, n, b, squares), b)) })
+		eachBatch("values", n, func(b batch) { s.addRows(dst, n, b, s.spread(s.errors(x, n, b, squares), b)) })
 		returnSum(squares)
 	})
 }
@@ -155,7 +176,7 @@ func (s set) gradient() {
 func (s set) squares() {
 	s.function("squares", "func(x, "+targetParams+") float32", func() {
 		x, n, squares := base("x"), length("x"), zeroed(build.XMM())
-		eachBatch("values", func(b batch) { s.errors(x, n, b, squares) })
+		eachBatch("values", n, func(b batch) { s.errors(x, n, b, squares) })
 		returnSum(squares)
 	})
 }
@@ -163,7 +184,7 @@ func (s set) squares() {
 func (s set) descend() {
 	s.function("descend", "func(dst, x, "+targetParams+", rates, push []float32) float32", func() {
 		n, squares := address(build.Param("x").Len()), zeroed(build.XMM())
-		eachBatch("values", func(b batch) {
+		eachBatch("values", n, func(b batch) {
 			errors, rates := s.spread(s.errors(base("x"), n, b, squares), b), base("rates")
 			var steps []reg.VecVirtual
 			for j := range b.rows {
