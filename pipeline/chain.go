@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cofipipe/cofipipe/storage"
 )
@@ -175,20 +176,29 @@ func (c *Chain) Advance(ctx context.Context, stages ...Stage) error {
 }
 
 // Save stores the results made since the last Save. Finished work is stored even if ctx has ended.
-func (c *Chain) Save(ctx context.Context) (err error) {
-	for _, save := range c.unsaved {
-		if err == nil && c.store != nil {
-			err = save(context.WithoutCancel(ctx))
-		}
-	}
+func (c *Chain) Save(ctx context.Context) error { return c.SaveMeanwhile(ctx)() }
+
+// SaveMeanwhile is Save in the background, so that later stages need not wait for the disk.
+// It returns a function that waits for it.
+func (c *Chain) SaveMeanwhile(ctx context.Context) (wait func() error) {
+	var group errgroup.Group
+	unsaved := c.unsaved
 	c.unsaved = nil
-	return err
+	group.Go(func() (err error) {
+		for at := 0; at < len(unsaved) && err == nil && c.store != nil; at++ {
+			err = unsaved[at](context.WithoutCancel(ctx))
+		}
+		return err
+	})
+	return group.Wait
 }
 
 // Release frees the memory of artifacts that no later stage reads, or that are stored.
 func (c *Chain) Release(names ...string) {
 	for _, name := range names {
-		c.artifacts[name] = &artifact{hash: c.Hash(name)}
+		if hash := c.Hash(name); hash != "" {
+			c.artifacts[name] = &artifact{hash: hash}
+		}
 	}
 }
 

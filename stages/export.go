@@ -53,7 +53,10 @@ func (j *job) export() pipeline.Stage {
 					delete(params, s.Name)
 				}
 			}
-			files := export.Render(j.settings.Format, m, titles)
+			files, err := export.Render(j.settings.Format, m, titles)
+			if err != nil {
+				return nil, err
+			}
 			listing, err := folder().Write(j.settings.Format, files, m, params)
 			w.Write(exportedFiles, &struct{ Hashes map[string]string }{listing})
 			return Export{Files: slices.Sorted(maps.Keys(listing))}, err

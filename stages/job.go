@@ -95,20 +95,9 @@ func (j *job) begin() {
 func (j *job) run(ctx context.Context) (*Run, error) {
 	j.begin()
 	stages := j.stages()[:1+slices.Index(Names, j.record.Target)]
-	var err error
-	for at := 0; at < len(stages) && err == nil; at++ {
-		err = j.advance(ctx, stages[at])
-		if errors.Is(err, errUnforeseeable) {
-			return j.planned(stages), nil
-		}
-		// Nothing is stored while a later stage could still refuse a file.
-		mayRefuse := at < 1 || at < 3 && j.settings.Features == 0
-		if err == nil && !j.DryRun && (!mayRefuse || at == len(stages)-1) {
-			err = j.save(ctx, stages[at+1:])
-		}
-	}
+	err := j.advanceAll(ctx, stages)
 	switch {
-	case err == nil && j.DryRun:
+	case j.DryRun && (err == nil || errors.Is(err, errUnforeseeable)):
 		return j.planned(stages), nil
 	case err != nil && !j.recorded:
 		return nil, err
@@ -120,6 +109,30 @@ func (j *job) run(ctx context.Context) (*Run, error) {
 		_ = j.store.UpdateRun(context.WithoutCancel(ctx), &j.record) // without this it shows as interrupted
 	}
 	return j.describe(), err
+}
+
+// advanceAll stores nothing while a later stage could still refuse a file, and records the run
+// once the fit is all that stands ahead.
+func (j *job) advanceAll(ctx context.Context, stages []pipeline.Stage) error {
+	saved := func() error { return nil }
+	for at, s := range stages {
+		err := j.advance(ctx, s)
+		switch {
+		case err != nil:
+			return cmp.Or(saved(), err)
+		case j.DryRun:
+		case at >= slices.Index(Names, "init") || at == len(stages)-1:
+			if err = saved(); err == nil {
+				err = j.save(ctx, stages[at+1:])
+			}
+		case s.Name == "split" && j.settings.Features > 0: // init will read no file
+			saved = j.chain.SaveMeanwhile(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // errUnforeseeable ends a dry run at the first costly stage, on whose output all later keys depend.
@@ -142,8 +155,6 @@ func (j *job) advance(ctx context.Context, s pipeline.Stage) error {
 	}
 	if s.Name == "split" {
 		j.chain.Release(allRatings, allTimes, fileTest, fileTestTimes)
-	} else if s.Name == "normalize" && j.recorded {
-		j.chain.Release(trainTimes)
 	}
 	j.record.Steps = j.chain.Steps
 	j.report(Event{Kind: Finished, Stage: s.Name, Reason: plan.Reason, Run: j.describe()})
@@ -203,6 +214,7 @@ func (j *job) save(ctx context.Context, left []pipeline.Stage) error {
 		return err
 	}
 	j.recorded = true
+	j.chain.Release(trainTimes) // seldom needed, and now stored
 	return nil
 }
 

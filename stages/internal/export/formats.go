@@ -17,9 +17,8 @@ import (
 )
 
 // Render returns a model's files, by name, in the format csv, npy or mat.
-// Writing to memory cannot fail, so the writers' errors are dropped.
-func Render(format string, m *model.Model, titles *ratings.Titles) map[string][]byte {
-	files := map[string][]byte{}
+func Render(format string, m *model.Model, titles *ratings.Titles) (files map[string][]byte, err error) {
+	files = map[string][]byte{}
 	users, items, k := len(m.Users), len(m.Items), m.Factors.Rank
 	switch format {
 	case "csv":
@@ -33,7 +32,8 @@ func Render(format string, m *model.Model, titles *ratings.Titles) map[string][]
 		files["user_factors.npy"], files["item_factors.npy"] = npy("<f4", m.Factors.Users, users, k), npy("<f4", m.Factors.Items, items, k)
 	case "mat":
 		var file bytes.Buffer
-		_ = matfile.Write(&file,
+		file.Grow(8 * (users + items) * (k + 4))
+		err = matfile.Write(&file,
 			matfile.Numbers("X", items, k, m.Factors.Items), matfile.Numbers("Theta", users, k, m.Factors.Users),
 			matfile.Numbers("item_offsets", items, 1, m.Offsets.Items), matfile.Numbers("user_offsets", users, 1, m.Offsets.Users),
 			matfile.Scalar("mu", float64(m.Offsets.Mean)), matfile.Scalar("unrated_item_offset", float64(m.Offsets.Unrated)),
@@ -44,10 +44,10 @@ func Render(format string, m *model.Model, titles *ratings.Titles) map[string][]
 	if len(m.Visits) > 0 {
 		files["visits.csv"] = visits(m)
 	}
-	return files
+	return files, err
 }
 
-// table writes a row of text, offset and factors for each offset.
+// table writes a row of text, offset and factors for each offset. Writing to memory cannot fail.
 func table(header []string, offsets, factors []float32, text func(r int) []string) []byte {
 	const rowsPerTask = 512
 	rank := len(factors) / len(offsets)

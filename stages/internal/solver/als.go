@@ -1,7 +1,10 @@
 package solver
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 // als alternates between the sides. With one side fixed, each row of the other is a ridge
@@ -24,52 +27,97 @@ func (a *als) state() state {
 	return state{matrices: []kernel.Matrix{a.users.vectors, a.items.vectors}}
 }
 
-func (a *als) step(int) (value float64) {
-	sides := a.moving()
-	for _, s := range sides {
-		curvature := s.curvature()
-		value = a.sum(s, func(w *work, r int) float64 { return a.improve(w, s, r, curvature) })
+func (a *als) step(int) float64 {
+	var terms []float64
+	var fixed *side
+	for _, s := range a.moving() {
+		curvature, tiling := s.curvature(), s.ratings.Tiling(s.vectors.Stride)
+		terms, fixed = make([]float64, s.vectors.Rows), s.other
+		ratings.EachBatch(tiling, func() *[]regression { return new([]regression) }, func(batch *[]regression, from, to int) {
+			for len(*batch) < to-from {
+				*batch = append(*batch, regression{work: a.newWork()})
+			}
+			a.improve((*batch)[:to-from], s, from, tiling, curvature)
+			for j := range to - from {
+				terms[from+j] = (*batch)[j].value
+			}
+		})
 	}
-	return a.inRatings(value + a.penalty(sides[len(sides)-1].other))
+	return a.inRatings(floats.Sum(terms) + a.penalty(fixed))
 }
 
-// improve moves one row and returns the terms of J that hold it.
-func (a *als) improve(w *work, s *side, r int, curvature []float32) float64 {
-	value := a.rowSlope(w, s, r, w.slope)
-	index, values := s.ratings.Row(r)
-	w.setDiagonal(len(index), curvature)
-	var last float32
-	steps := a.lightSteps
-	if len(index) > 2*s.vectors.Stride {
-		steps = a.heavySteps
-	}
-	for step := range steps {
-		kernel.Divide(w.scaled, w.slope, w.diagonal)
-		size := kernel.Dot(w.scaled, w.slope)
-		if float64(size) <= 1e-13*value+1e-30 {
-			break
+// regression is the state of conjugate gradients on one row.
+type regression struct {
+	*work
+	value      float64 // the terms of J that hold the row
+	stepsLeft  int
+	size, bend float32 // of the preconditioned slope, and of J along the direction
+}
+
+// improve moves a batch of rows, in step with each other.
+func (a *als) improve(batch []regression, s *side, first int, tiling ratings.Tiling, curvature []float32) {
+	for j := range batch {
+		g, count := &batch[j], s.ratings.Count(first+j)
+		g.value, g.size, g.stepsLeft = a.rowPenalty(g.work, s, first+j, g.slope), 0, a.lightSteps
+		if g.setDiagonal(count, curvature); count > 2*s.vectors.Stride {
+			g.stepsLeft = a.heavySteps
 		}
-		if step == 0 {
-			copy(w.direction, w.scaled)
-		} else {
-			kernel.Combine(w.direction, 1, w.scaled, size/last, w.direction)
+	}
+	tiling.Visit(first, first+len(batch), func(r int, index []int32, values []float32) {
+		g := &batch[r-first]
+		g.value += float64(kernel.Gradient(g.slope, s.vectors.Row(r), s.other.vectors, a.targets(index, values))) / 2
+	})
+	for {
+		moving := false
+		for j := range batch {
+			moving = batch[j].aim() || moving
+		}
+		if !moving {
+			return
 		}
 		// With targets of zero, the gradient is the Hessian times the direction. The last step needs only its bend.
-		kernel.Multiply(w.product, w.stiffness, w.direction)
-		bend, zeros := kernel.Dot(w.product, w.direction), kernel.Targets{Index: index, Values: values}
-		if step < steps-1 {
-			bend += kernel.Gradient(w.product, w.direction, s.other.vectors, zeros)
-		} else {
-			bend += kernel.Squares(w.direction, s.other.vectors, zeros)
+		tiling.Visit(first, first+len(batch), func(r int, index []int32, values []float32) {
+			if g, zeros := &batch[r-first], (kernel.Targets{Index: index, Values: values}); g.stepsLeft > 1 {
+				g.bend += kernel.Gradient(g.product, g.direction, s.other.vectors, zeros)
+			} else if g.stepsLeft == 1 {
+				g.bend += kernel.Squares(g.direction, s.other.vectors, zeros)
+			}
+		})
+		for j := range batch {
+			batch[j].move(s.vectors.Row(first+j), a.overshoot)
 		}
-		if bend <= 1e-7*size { // flat but for rounding, as can happen at λ = 0
-			break
-		}
-		length := size / bend
-		kernel.Add(s.vectors.Row(r), -a.overshoot*length, w.direction)
-		kernel.Add(w.slope, -length, w.product)
-		value -= float64(a.overshoot * (2 - a.overshoot) * length * size / 2)
-		last = size
 	}
-	return value
+}
+
+// aim chooses the next direction, if there is a step worth taking, and adds the penalty's part of its bend.
+func (g *regression) aim() bool {
+	if g.stepsLeft == 0 {
+		return false
+	}
+	kernel.Divide(g.scaled, g.slope, g.diagonal)
+	last := g.size
+	if g.size = kernel.Dot(g.scaled, g.slope); float64(g.size) <= 1e-13*g.value+1e-30 {
+		g.stepsLeft = 0
+		return false
+	} else if last == 0 {
+		copy(g.direction, g.scaled)
+	} else {
+		kernel.Combine(g.direction, 1, g.scaled, g.size/last, g.direction)
+	}
+	kernel.Multiply(g.product, g.stiffness, g.direction)
+	g.bend = kernel.Dot(g.product, g.direction)
+	return true
+}
+
+func (g *regression) move(row []float32, overshoot float32) {
+	if g.stepsLeft == 0 || g.bend <= 1e-7*g.size { // flat but for rounding, as can happen at λ = 0
+		g.stepsLeft = 0
+		return
+	}
+	length := g.size / g.bend
+	kernel.Add(row, -overshoot*length, g.direction)
+	g.value -= float64(overshoot * (2 - overshoot) * length * g.size / 2)
+	if g.stepsLeft--; g.stepsLeft > 0 {
+		kernel.Add(g.slope, -length, g.product)
+	}
 }

@@ -53,7 +53,8 @@ func (l *lbfgs) evaluate() float64 {
 	var last *side
 	l.eachSide(l.slope, func(s *side, slope kernel.Matrix) {
 		last, value = s, l.sum(s, func(w *work, r int) float64 {
-			terms := l.rowSlope(w, s, r, slope.Row(r))
+			terms := l.rowPenalty(w, s, r, slope.Row(r))
+			terms += float64(kernel.Gradient(slope.Row(r), s.vectors.Row(r), s.other.vectors, l.targets(s.ratings.Row(r)))) / 2
 			kernel.Multiply(slope.Row(r), slope.Row(r), s.free)
 			return terms
 		})

@@ -161,12 +161,6 @@ func (o *objective) rowPenalty(w *work, s *side, r int, slope []float32) float64
 	return float64(kernel.Dot(slope, s.vectors.Row(r))) / 2
 }
 
-// rowSlope sets slope to J's gradient in one row, and returns the terms of J that hold the row.
-func (o *objective) rowSlope(w *work, s *side, r int, slope []float32) float64 {
-	penalty := o.rowPenalty(w, s, r, slope)
-	return penalty + float64(kernel.Gradient(slope, s.vectors.Row(r), s.other.vectors, o.targets(s.ratings.Row(r))))/2
-}
-
 func (o *objective) penalty(s *side) float64 {
 	return o.sum(s, func(w *work, r int) float64 { return o.rowPenalty(w, s, r, w.slope) })
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
-	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
@@ -62,16 +61,16 @@ func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *mod
 
 // times sets dst to a·m / unit.
 func (a residuals) times(dst, m kernel.Matrix, unit float32) {
-	parallel.Sum(a.Tasks(), func() *[]float32 { return new([]float32) }, func(scratch *[]float32, r int) float64 {
-		index, values := a.Row(r)
-		*scratch = slices.Grow((*scratch)[:0], len(index))
-		weights, offset, row := (*scratch)[:len(index)], a.mean+a.rows[r], dst.Row(r)
-		for j, c := range index {
-			weights[j] = values[j] - offset - a.columns[c]
-		}
-		clear(row)
-		kernel.Gather(row, m, index, weights)
-		kernel.Scale(row, 1/unit, row)
-		return 0
+	tiling := a.Tiling(m.Stride)
+	ratings.EachBatch(tiling, func() *[]float32 { return new([]float32) }, func(scratch *[]float32, from, to int) {
+		clear(dst.Data[from*dst.Stride : to*dst.Stride])
+		tiling.Visit(from, to, func(r int, index []int32, values []float32) {
+			*scratch = slices.Grow((*scratch)[:0], len(index))
+			weights, offset, scale := (*scratch)[:len(index)], a.mean+a.rows[r], 1/unit
+			for j, c := range index {
+				weights[j] = (values[j] - offset - a.columns[c]) * scale
+			}
+			kernel.Gather(dst.Row(r), m, index, weights)
+		})
 	})
 }

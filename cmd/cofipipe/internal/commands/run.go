@@ -83,7 +83,7 @@ func (c *call) follow(run func(progress func(stages.Event)) (*stages.Run, error)
 	case errors.Is(err, context.Canceled) && r != nil:
 		return pipeline.Mark(err, fmt.Errorf("interrupted; the work so far is saved. To go on: %s", c.shell.Command("resume", strconv.Itoa(r.Number))))
 	case errors.Is(err, context.Canceled):
-		return pipeline.Mark(err, errors.New("interrupted before anything was stored; give the same command to start again"))
+		return pipeline.Mark(err, errors.New("interrupted before the fit began; give the same command to go on"))
 	case err != nil:
 		return err
 	}
