@@ -114,7 +114,11 @@ func (s Setting) Canonical(text string) (string, error) {
 		kind := map[bool]string{true: "whole number", false: "number"}[s.Kind == reflect.Int]
 		wanted = append([]string{fmt.Sprintf("a %s from %.10g to %.10g", kind, s.Min, s.Max)}, wanted...)
 	}
-	return "", Usagef("--%s takes %s, not %q", s.Name, strings.Join(wanted, " or "), text)
+	hint := Suggestion(text, s.Choices)
+	if strings.Contains(text, ",") {
+		hint = "; a list is for sweep, and a decimal point is a dot"
+	}
+	return "", Usagef("--%s takes %s, not %q%s", s.Name, strings.Join(wanted, " or "), text, hint)
 }
 
 // Takes words the values of the setting for a help page: "svd|random|FILE".

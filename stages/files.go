@@ -2,6 +2,7 @@ package stages
 
 import (
 	"context"
+	"os"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
@@ -15,10 +16,11 @@ var dataFiles = []string{"input", "titles", "test", "my-ratings"}
 // files are the files that a job's settings name. They enter keys by their bytes. One that an
 // earlier run has read is pinned to its hash then, so it may be gone, unless a stage needs it again.
 type files struct {
-	job    *job
-	opened map[string]*input.Source
-	hashed map[string]bool // as opposed to pinned
-	memory *input.Data
+	job     *job
+	opened  map[string]*input.Source
+	hashed  map[string]bool // as opposed to pinned
+	memory  *input.Data
+	changed []string // pinned files that now hold something else
 }
 
 func hashesIn(values pipeline.Values, names ...string) pipeline.Values {
@@ -38,6 +40,9 @@ func (f *files) hash(ctx context.Context, newData bool) error {
 	for _, name := range append(dataFiles, "init") {
 		if j.given[name] == "" && j.values[name] == j.inherited[name] && (!rereads || name == "init") {
 			j.values = j.values.With(hashesIn(j.inherited, name))
+			if !j.resuming {
+				f.noteIfChanged(ctx, name)
+			}
 			continue
 		}
 		source, err := f.open(ctx, name)
@@ -61,6 +66,18 @@ func (f *files) hash(ctx context.Context, newData bool) error {
 		j.values["input"+pipeline.FileSuffix] = string(encoded.Hash)
 	}
 	return err
+}
+
+func (f *files) noteIfChanged(ctx context.Context, name string) {
+	path, pinned := f.job.values[name], f.job.values[name+pipeline.FileSuffix]
+	if info, err := os.Stat(path); pinned == "" || err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+		return
+	}
+	if source, err := f.open(ctx, name); err == nil && source != nil {
+		if hash, err := source.Hash(ctx); err == nil && hash != pinned {
+			f.changed = append(f.changed, path)
+		}
+	}
 }
 
 func build(all []Rating) (*input.Data, error) {

@@ -149,7 +149,7 @@ func (j *job) readMine(ctx context.Context, facts *Ingested, titles *ratings.Tit
 	}
 	finder, mine := ratings.NewFinder(titles, items), []Rating{}
 	for _, r := range rated {
-		item, err := finder.Find(r.Item)
+		item, err := finder.FindWhole(r.Item)
 		if err != nil {
 			return nil, badInput("%s line %d: %w", source.Name, r.Line, err)
 		}

@@ -138,7 +138,7 @@ func align(given *input.Factors, train *ratings.Table, facts *Start) (f model.Fa
 	f.Users, facts.UsersGiven = place(given.Users, train.Users)
 	facts.ItemsMissing, facts.UsersMissing = len(train.Items)-facts.ItemsGiven, len(train.Users)-facts.UsersGiven
 	if facts.ItemsGiven+facts.UsersGiven == 0 {
-		return f, badInput("--init has none of the ratings' ids, such as item %q", train.Items[0])
+		return f, badInput("--init found features for none of the ratings' ids, such as item %q; genres come from --titles", train.Items[0])
 	}
 	return f, nil
 }

@@ -56,7 +56,7 @@ func (p *Project) Resume(ctx context.Context, name string, progress func(Event))
 		return nil, err
 	}
 	request := Request{From: strconv.Itoa(r.Number), Progress: progress, resuming: true}
-	if r.Status != storage.StatusPartial {
+	if r.Status != storage.StatusPartial && r.Status != storage.StatusDone {
 		request.Stage = r.record.Target
 	}
 	return p.Run(ctx, request)
@@ -150,7 +150,10 @@ func (j *job) advance(ctx context.Context, s pipeline.Stage) error {
 		}
 		j.report(Event{Kind: Started, Stage: s.Name, Reason: plan.Reason})
 	}
-	if err := cmp.Or(j.chain.Follow(ctx, plan), j.checkFit()); err != nil {
+	if err = j.chain.Follow(ctx, plan); err == nil {
+		err = j.checkFit()
+	}
+	if err != nil {
 		return err
 	}
 	if s.Name == "split" {
@@ -163,7 +166,12 @@ func (j *job) advance(ctx context.Context, s pipeline.Stage) error {
 
 // checkFit refuses settings that the data, as far as they are known, cannot serve.
 func (j *job) checkFit() error {
-	if data := pipeline.Facts[Ingested](j.chain.Steps, "ingest"); data != nil && !data.HasTimes {
+	const mostFloats = 4e9
+	data := pipeline.Facts[Ingested](j.chain.Steps, "ingest")
+	if rows := data.Users + data.Items; float64(rows)*float64(j.settings.Features) > mostFloats {
+		return pipeline.Usagef("--features %d for %d users and items is past the limit of %.0f numbers in a model", j.settings.Features, rows, mostFloats)
+	}
+	if !data.HasTimes {
 		why := cmp.Or(data.TimesProblem, sourceName(j.values)+" has none")
 		if j.settings.UseTime {
 			return badInput("--use-time needs the ratings' times: %s", why)
@@ -199,7 +207,7 @@ func (j *job) save(ctx context.Context, left []pipeline.Stage) error {
 		}
 	}
 	switch j.record.Checkpoint = ""; {
-	case len(j.record.Steps) == len(Names):
+	case len(j.record.Steps) > slices.Index(Names, "evaluate"): // an export is only a copy
 		j.record.Status = storage.StatusDone
 	case len(left) == 0:
 		j.record.Status = storage.StatusPartial
@@ -222,6 +230,7 @@ func (j *job) describe() *Run {
 	record := j.record
 	record.Settings = maps.Clone(record.Settings)
 	r := describe(record)
+	r.Changed = j.files.changed
 	for at := range min(len(j.reasons), len(r.Stages)) {
 		r.Stages[at].Reason = j.reasons[at]
 	}

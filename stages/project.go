@@ -121,10 +121,11 @@ func Ranked(runs []*Run) (groups [][]*Run) {
 }
 
 // Pruning says which runs to remove: those named, and all but the best KeepBest of each set of
-// test rows. Tagged runs stay.
+// test rows. Tagged runs stay, unless Tagged is set.
 type Pruning struct {
 	Runs     []string
 	KeepBest int // zero for no such rule
+	Tagged   bool
 	DryRun   bool
 	Waiting  func() // called if runs in progress make the prune wait
 }
@@ -148,7 +149,7 @@ func (p *Project) Prune(ctx context.Context, rules Pruning) (plan *storage.Prune
 			chosen = append(chosen, group[min(cmp.Or(rules.KeepBest, len(group)), len(group)):]...)
 		}
 		for _, r := range slices.Backward(runs) {
-			if slices.Contains(chosen, r) && len(r.Tags) > 0 {
+			if slices.Contains(chosen, r) && len(r.Tags) > 0 && !rules.Tagged {
 				spared = append(spared, r.Number)
 			} else if slices.Contains(chosen, r) {
 				doomed = append(doomed, r.Number)

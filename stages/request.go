@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
@@ -29,7 +31,7 @@ type Request struct {
 	DryRun   bool // only say what would run, and store nothing
 	Progress func(Event)
 
-	resuming bool
+	resuming bool // it goes on with work whose files have been looked at
 }
 
 // Rating is one rating held in memory.
@@ -43,8 +45,8 @@ func (request *Request) check() error {
 	if request.Stage != "" && !slices.Contains(Names, request.Stage) {
 		return pipeline.Usagef("there is no stage %q%s", request.Stage, pipeline.Suggestion(request.Stage, Names))
 	}
-	if _, err := strconv.Atoi(request.Tag); err == nil || request.Tag == "latest" || request.Tag == "best" {
-		return pipeline.Usagef("--tag cannot be a number, latest or best, since those name runs already")
+	if _, err := strconv.Atoi(request.Tag); err == nil || request.Tag == "latest" || request.Tag == "best" || strings.ContainsFunc(request.Tag, unicode.IsSpace) {
+		return pipeline.Usagef("--tag takes one word, but not a number, latest or best, since those name runs already")
 	}
 	if request.Ratings != nil && (request.Settings["input"] != nil || request.Settings["dataset"] != nil) {
 		return pipeline.Usagef("give ratings in memory or an input, not both")
@@ -57,6 +59,11 @@ func newJob(ctx context.Context, store *storage.Store, request Request) (*job, e
 	given, err := readSettings(request.Settings)
 	if err = cmp.Or(err, request.check()); err != nil {
 		return nil, err
+	}
+	if given["test-variable"] != "" && given["test"] == "" { // both parts are in one MAT file
+		if given["test"] = given["input"]; given["input"] == "" || given["input"] == "-" {
+			return nil, pipeline.Usagef("--test-variable needs the file, as --input or --test")
+		}
 	}
 	j := &job{Request: request, store: store, given: given}
 	if store != nil {

@@ -24,6 +24,10 @@ type Run struct {
 	Metrics *Metrics  `json:"metrics,omitempty"`
 	Export  *Export   `json:"export,omitempty"`
 
+	// Changed lists, in what Project.Run returns, the files that have changed since an earlier run
+	// read them. The run used what was read then.
+	Changed []string `json:"changed_files,omitempty"`
+
 	record storage.Run
 }
 

@@ -24,7 +24,7 @@ type settings struct {
 	Titles       string `name:"titles" stage:"ingest" path:"FILE" help:"item titles and genres, if they are not beside the input"`
 	MyRatings    string `name:"my-ratings" stage:"ingest" path:"FILE" help:"your own item,rating rows, which join the training rows as user me"`
 	Variable     string `name:"variable" stage:"ingest" help:"the variable of a MAT file that holds the ratings"`
-	TestVariable string `name:"test-variable" stage:"ingest" help:"the same for the test file"`
+	TestVariable string `name:"test-variable" stage:"ingest" help:"the variable that holds the test ratings, in the test file or else the input"`
 	Rows         string `name:"rows" stage:"ingest" choices:"items users" help:"read the input as a matrix with these as its rows"`
 	Missing      string `name:"missing" stage:"ingest" help:"the value that stands for no rating"`
 	Columns      string `name:"columns" stage:"ingest" help:"which columns hold the user, item, rating and time"`

@@ -59,7 +59,7 @@ func (v *Validator) Add(ctx context.Context, combinations []Settings) (params []
 		if given, err = readSettings(combination); err != nil {
 			return nil, err
 		}
-		j := &job{store: v.data.store, given: useful(given), inherited: dataSettings(v.data.values)}
+		j := &job{Request: Request{resuming: true}, store: v.data.store, given: useful(given), inherited: dataSettings(v.data.values)}
 		if err := j.settle(ctx, false); err != nil {
 			return nil, err
 		}
@@ -220,5 +220,6 @@ func (v *Validator) Run(ctx context.Context, cell int) (*Run, error) {
 			v.data.report(e)
 		}
 	}
+	j.files.changed = v.data.files.changed
 	return j.run(ctx)
 }

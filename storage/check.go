@@ -9,15 +9,14 @@ import (
 
 // Report is what Check found.
 type Report struct {
-	Format                                        int
-	Runs, Sweeps, Results, Artifacts, Checkpoints int
-	Bytes                                         int64 // the size of the file
-
-	Problems     []string // damage; empty if the store is whole
-	AffectedRuns []int    // the runs that have lost an artifact
-	Remedy       string   // the way out of the problems
-
-	WasteBytes int64 // about what a prune of no runs would give back; not damage
+	Counts
+	Runs         int      `json:"runs"`
+	Format       int      `json:"format"`
+	Bytes        int64    `json:"bytes"`                   // the size of the file
+	WasteBytes   int64    `json:"waste_bytes"`             // about what a prune of no runs would give back; not damage
+	Problems     []string `json:"problems,omitempty"`      // damage; empty if the store is whole
+	AffectedRuns []int    `json:"affected_runs,omitempty"` // the runs that have lost an artifact
+	Remedy       string   `json:"remedy,omitempty"`        // the way out of the problems
 }
 
 // Check reads and verifies the whole store. Damage goes in the report; the error is ErrDamaged only

@@ -27,7 +27,7 @@ func (d *damage) Unwrap() error { return ErrDamaged }
 const (
 	rerunRemedy   = "repeat the command that made it, which computes it again; `cofipipe check` names the runs affected"
 	salvageRemedy = "`cofipipe merge --db NEW.db` with this file's name copies all that is whole into a new store"
-	replaceRemedy = "if it was a store, restore it from a copy or delete it; if not, name another file"
+	replaceRemedy = "name another file or, if this was a store, restore it from a copy"
 )
 
 // lost is damage to something that can be computed again.
@@ -70,10 +70,12 @@ func (s *Store) explain(err error) error {
 	case err == nil, errors.As(err, new(explained)),
 		errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return err
+	case errors.As(err, &damaged) && damaged.remedy == replaceRemedy:
+		err = fmt.Errorf("%s is not a store, or is damaged: %w; %s", s.path, err, damaged.remedy)
 	case errors.As(err, &damaged):
 		err = fmt.Errorf("%s is damaged: %w; %s", s.path, err, damaged.remedy)
 	case errors.Is(err, ErrNoStore):
-		err = fmt.Errorf("%w at %s; check the path, or make one with `cofipipe run all`", err, s.path)
+		err = fmt.Errorf("%w at %s; check the path (a first run makes the store)", err, s.path)
 	case errors.Is(err, ErrBusy):
 		err = fmt.Errorf("%s: %w: another process has kept it locked for %.0f s; try again when that has finished",
 			s.path, err, patience.Seconds())

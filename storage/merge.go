@@ -4,19 +4,29 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"os"
 	"slices"
 )
 
-// MergeReport is what a merge added.
-type MergeReport struct {
-	Runs, Sweeps, Results, Artifacts, Checkpoints int         // added, or replaced by more advanced ones
-	Numbers                                       map[int]int // for each run of the other store, its number in this one
-	Conflicts                                     int         // results with other outputs here, which were kept
+// Counts says how many records of each kind are meant.
+type Counts struct {
+	Sweeps      int `json:"sweeps"`
+	Results     int `json:"results"`
+	Artifacts   int `json:"artifacts"`
+	Checkpoints int `json:"checkpoints"`
+}
 
-	Problems     []string // damage in the other store; all else was copied
-	AffectedRuns []int    // runs, by their numbers here, that the other store had lost an artifact of
+// MergeReport is what a merge added, or replaced by something more advanced.
+type MergeReport struct {
+	Counts
+	Runs         int         `json:"runs"`
+	Numbers      map[int]int `json:"numbers"`                 // for each run of the other store, its number in this one
+	Conflicts    int         `json:"conflicts"`               // results with other outputs here, which were kept
+	Problems     []string    `json:"problems,omitempty"`      // damage in the other store; all else was copied
+	AffectedRuns []int       `json:"affected_runs,omitempty"` // runs, by their numbers here, that the other store had lost an artifact of
 }
 
 // Merge adds what other has and s lacks, and only reads other. It copies what is whole of a damaged
@@ -127,28 +137,39 @@ func (m merger) mergeRuns() error {
 		return err
 	}
 	next := firstFree
-	var tagsInUse []string
-	for _, r := range m.ours.runs {
-		tagsInUse = append(tagsInUse, r.Run.Tags...)
+	tagged, newest := map[string]Key{}, int64(math.MaxInt64)
+	for j, r := range m.ours.runs { // the most recent first
+		if j == 0 {
+			newest = r.Asked
+		}
+		for _, tag := range r.Run.Tags {
+			tagged[tag] = r.Run.Identity
+		}
 	}
 	slices.SortFunc(m.theirs.runs, func(a, b *runRecord) int { return cmp.Compare(a.Run.Number, b.Run.Number) })
 	for _, theirs := range m.theirs.runs {
-		merged, tags := *theirs, without(theirs.Run.Tags, tagsInUse)
-		merged.Run.Tags = nil
+		merged := *theirs
+		merged.Run.Tags, merged.Asked = nil, min(theirs.Asked, newest-1) // this store's latest run stays the latest
 		taken := true
 		if ours := runWith(m.ours.runs, theirs.Run.Identity); ours == nil {
 			merged.Run.Number = max(next, theirs.Run.Number)
 			next = merged.Run.Number + 1
 		} else if taken = theirs.Run.Status == StatusDone && ours.Run.Status != StatusDone; taken {
 			merged.Run.Number, merged.Run.Created, merged.Run.Tags = ours.Run.Number, ours.Run.Created, ours.Run.Tags
-			merged.Asked = max(ours.Asked, theirs.Asked)
+			merged.Asked = ours.Asked
 		} else {
 			merged = *ours
 		}
 		if taken {
 			m.report.Runs++
 		}
-		if taken || len(tags) > 0 {
+		tags := slices.Clone(theirs.Run.Tags)
+		for j, tag := range tags {
+			if owner, inUse := tagged[tag]; inUse && owner != theirs.Run.Identity { // renamed, so that it still keeps prune off
+				tags[j] = fmt.Sprint(tag, "-", merged.Run.Number)
+			}
+		}
+		if taken || len(without(tags, merged.Run.Tags)) > 0 {
 			merged.Run.Tags = union(merged.Run.Tags, tags)
 			m.putRun(&merged)
 		}

@@ -16,7 +16,7 @@ func TestMergeJoinsRunsByIdentity(t *testing.T) {
 	before := must(os.ReadFile(other.Path()))
 
 	renumbered := map[int]int{1: 2, 2: 3}
-	equal(t, "report", must(s.Merge(ctx, other)), &MergeReport{Runs: 2, Results: 2, Artifacts: 2, Numbers: renumbered})
+	equal(t, "report", must(s.Merge(ctx, other)), &MergeReport{Runs: 2, Counts: Counts{Results: 2, Artifacts: 2}, Numbers: renumbered})
 	runs := must(s.Runs(ctx))
 	equal(t, "order", numbers(s), []int{3, 2, 1})
 	equal(t, "tags", [][]string{runs[0].Tags, runs[1].Tags}, [][]string{{"free"}, {"taken"}})

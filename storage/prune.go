@@ -23,9 +23,10 @@ type PruneOptions struct {
 
 // PrunePlan is what a prune removes.
 type PrunePlan struct {
-	Runs                                    []int
-	Sweeps, Results, Artifacts, Checkpoints int
-	BytesBefore, BytesAfter                 int64 // the size of the file; in a dry run, BytesAfter is an estimate
+	Counts
+	Runs        []int `json:"runs,omitempty"`
+	BytesBefore int64 `json:"bytes_before"` // the size of the file
+	BytesAfter  int64 `json:"bytes_after"`  // an estimate in a dry run
 }
 
 var errHeld = errors.New("the store is held")

@@ -14,7 +14,7 @@ const (
 	StatusRunning     = "running"
 	StatusInterrupted = "interrupted"
 	StatusFailed      = "failed"
-	StatusPartial     = "partial" // it did all that was asked, which was not every stage
+	StatusPartial     = "partial" // it did all that was asked, which was not enough to have a score
 	StatusDone        = "done"
 )
 

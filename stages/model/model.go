@@ -10,8 +10,6 @@ import (
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/blas/blas32"
-
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -127,7 +125,7 @@ func (m *Model) score(t taste, i int) float32 {
 	if i == Unknown {
 		return m.Offsets.Mean + t.offset + m.Offsets.Unrated
 	}
-	return m.Offsets.Mean + t.offset + m.Offsets.Items[i] + dot(t.vector, m.Factors.Item(i))
+	return m.Offsets.Mean + t.offset + m.Offsets.Items[i] + kernel.PlainDot(t.vector, m.Factors.Item(i))
 }
 
 func (m *Model) clip(score float32) float32 { return min(max(score, m.Min), m.Max) }
@@ -137,8 +135,4 @@ func (v *Visits) at(u int, seconds uint32) float32 {
 		return v.Shift[int(v.Start[u])+j]
 	}
 	return 0
-}
-
-func dot(x, y []float32) float32 {
-	return blas32.Implementation().Sdot(len(x), x, 1, y, 1)
 }

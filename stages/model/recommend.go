@@ -29,7 +29,7 @@ type Pick struct {
 	Because []Reason `json:"because,omitempty"`
 }
 
-// Rating is one of a user's own ratings, of an item given by id or title.
+// Rating is one of a user's own ratings, of an item given by id or whole title.
 type Rating struct {
 	Item  string
 	Value float32
@@ -111,7 +111,7 @@ func (r *Recommender) RecommendAll(ctx context.Context, o Options, yield func(us
 func (m *Model) RecommendFor(rated []Rating, o Options) (picks []Pick, unknown []string, err error) {
 	finder, values := ratings.NewFinder(m.Titles, m.Items), map[int32]float32{}
 	for _, r := range rated {
-		item, err := finder.Find(r.Item)
+		item, err := finder.FindWhole(r.Item)
 		if err != nil && !errors.Is(err, ratings.ErrNoItem) {
 			return nil, nil, err
 		}

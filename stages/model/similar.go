@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -57,7 +58,7 @@ func (m *Model) Similar(item string, metric Metric, o Options) ([]Pick, error) {
 	}
 	scaleOf := func(x []float32) float32 {
 		if metric == Cosine {
-			return float32(1 / math.Sqrt(float64(dot(x, x))+1e-37))
+			return float32(1 / math.Sqrt(float64(kernel.PlainDot(x, x))+1e-37))
 		}
 		return 1
 	}

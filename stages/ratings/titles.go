@@ -32,7 +32,11 @@ type Finder struct {
 }
 
 // NewFinder finds items by their titles, or by id among the titles and the sorted items.
+// Without titles, ids serve as titles.
 func NewFinder(titles *Titles, items []string) *Finder {
+	if len(titles.Items) == 0 {
+		titles = &Titles{Items: items, Names: items}
+	}
 	return &Finder{titles, items, sync.OnceValue(func() (forms [][]string) {
 		for _, name := range titles.Names {
 			forms = append(forms, spellings(name))
@@ -41,30 +45,42 @@ func NewFinder(titles *Titles, items []string) *Finder {
 	})}
 }
 
-// Find takes an id, a title or part of one. It forgives case, accents, punctuation and the place of
-// an article. A whole title beats a part of one, and among equals it picks none.
-func (f *Finder) Find(text string) (string, error) {
-	if Find(f.items, text) >= 0 || Find(f.titles.Items, text) >= 0 {
-		return text, nil
-	}
+// matches lists the titles that are the text, and those with words that start as the text does.
+func (f *Finder) matches(text string) (whole, part []int) {
 	wanted := spellings(text)[0]
-	var whole, part []int
+	_, notNumber := strconv.Atoi(wanted) // a number is an unknown id, not a piece of a year or of another id
 	for at, forms := range f.forms() {
-		if slices.Contains(forms, wanted) && wanted != "" || f.titles.Names[at] == text {
+		if f.titles.Names[at] == text || wanted != "" && slices.Contains(forms, wanted) && (notNumber != nil || wanted == text) {
 			whole = append(whole, at)
-		} else if wanted != "" && strings.Contains(forms[0], wanted) {
+		} else if wanted != "" && notNumber != nil && strings.Contains(" "+forms[0], " "+wanted) {
 			part = append(part, at)
 		}
 	}
-	// A bare number is an unknown id, not a piece of some film's year.
-	if _, err := strconv.Atoi(text); len(whole) == 0 && err != nil {
+	return whole, part
+}
+
+// Find takes an id, a title or part of one. It forgives case, accents, punctuation, a missing year
+// and the place of an article. A whole title beats a part of one, and among equals it picks none.
+func (f *Finder) Find(text string) (string, error) { return f.find(text, true) }
+
+// FindWhole is Find for a list that nobody checks: a film that the data lack must not pass for another.
+func (f *Finder) FindWhole(text string) (string, error) { return f.find(text, false) }
+
+func (f *Finder) find(text string, partly bool) (string, error) {
+	if Find(f.items, text) >= 0 || Find(f.titles.Items, text) >= 0 {
+		return text, nil
+	}
+	whole, part := f.matches(text)
+	if len(whole) == 0 && partly {
 		whole = part
 	}
-	switch len(whole) {
-	case 0:
-		return "", fmt.Errorf("%w %q", ErrNoItem, text)
-	case 1:
+	switch {
+	case len(whole) == 1:
 		return f.titles.Items[whole[0]], nil
+	case len(whole) == 0 && len(part) == 1:
+		return "", fmt.Errorf("%w %q; the nearest is %s, %s", ErrNoItem, text, f.titles.Items[part[0]], f.titles.Names[part[0]])
+	case len(whole) == 0:
+		return "", fmt.Errorf("%w %q", ErrNoItem, text)
 	}
 	const most = 20
 	list := ""

@@ -72,14 +72,15 @@ func Run(ctx context.Context, project *stages.Project, request Request) (*Result
 	if err != nil {
 		return nil, err
 	}
-	cells, pools := []*Cell{}, []stages.Pools{}
+	grid, cells, pools := []*Cell{}, []*Cell{}, []stages.Pools{}
 	for cell, score := range scores {
-		if score != nil {
+		if grid = append(grid, &Cell{Params: params[cell]}); score != nil {
 			cells = append(cells, &Cell{Params: params[cell], Converged: score.Converged, Failed: score.Problem, Objectives: score.Objectives})
 			pools = append(pools, score.Errors)
 		}
 	}
 	if result.Fitted, result.Verdict = fitted, judge(cells, pools); request.Shards > 0 {
+		result.Axes = newVerdict(grid).Axes
 		return result, nil
 	}
 	best := slices.IndexFunc(cells, func(c *Cell) bool { return c.Best })
@@ -174,7 +175,7 @@ func addDefaultAxes(ctx context.Context, v *stages.Validator, axes map[string][]
 		return nil
 	}
 	typical, err := v.TypicalLambda(ctx)
-	for _, share := range []float64{0.25, 0.35, 0.5, 0.7, 1, 1.4} {
+	for _, share := range []float64{0.35, 0.5, 0.7, 1, 1.4, 2} {
 		axes["lambda"] = append(axes["lambda"], strconv.FormatFloat(share*typical, 'g', 2, 64))
 	}
 	return err

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -38,13 +39,20 @@ type Verdict struct {
 	Axes  []string `json:"axes"` // the settings in which they differ
 }
 
-func judge(cells []*Cell, pools []stages.Pools) Verdict {
-	v, best := Verdict{cells, []string{}}, -1
-	for _, setting := range stages.Schema.Settings {
-		if setting.Stage != "export" && len(v.Values(setting.Name)) > 1 {
-			v.Axes = append(v.Axes, setting.Name)
+func newVerdict(cells []*Cell) Verdict {
+	v := Verdict{cells, []string{}}
+	for _, s := range stages.Schema.Settings {
+		// A setting that is absent for want of a use is no difference, but a file that is absent is.
+		lacking := s.Stage == "ingest" && slices.ContainsFunc(cells, func(c *Cell) bool { return c.Params[s.Name] == nil })
+		if values := v.Values(s.Name); s.Stage != "export" && (len(values) > 1 || len(values) == 1 && lacking) {
+			v.Axes = append(v.Axes, s.Name)
 		}
 	}
+	return v
+}
+
+func judge(cells []*Cell, pools []stages.Pools) Verdict {
+	v, best := newVerdict(cells), -1
 	for c, cell := range cells {
 		if cell.Failed == "" {
 			cell.RMSE = new(math.Sqrt(floats.Sum(pools[c].Squares) / floats.Sum(pools[c].Rows)))
@@ -143,7 +151,8 @@ type Edge struct {
 // Edges says in which directions a better cell may lie beyond the grid.
 func (v *Verdict) Edges() (edges []Edge) {
 	for _, name := range []string{"lambda", "features", "lambda-exponent", "damping"} {
-		values := slices.DeleteFunc(v.Values(name), func(value any) bool { return math.IsInf(number(value), 1) })
+		line := Verdict{Cells: slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool { return v.apartFrom(c, name) != v.apartFrom(v.Winner(), name) })}
+		values := slices.DeleteFunc(line.Values(name), func(value any) bool { return math.IsInf(number(value), 1) })
 		if best := v.Winner().Params[name]; len(values) > 1 && (best == values[0] && best != 0.0 || best == values[len(values)-1]) {
 			edges = append(edges, Edge{name, best != values[0]})
 		}
@@ -161,7 +170,34 @@ func (v *Verdict) At(lambda, features any) (best *Cell) {
 	return best
 }
 
+// Plane returns the largest set of cells that differ only in lambda and features; of equal sets, the better.
+func (v *Verdict) Plane() *Verdict {
+	planes, best := map[string][]*Cell{}, []*Cell{}
+	for _, c := range v.Cells {
+		if key := v.apartFrom(c, "lambda", "features"); c.Params["lambda"] != nil {
+			planes[key] = append(planes[key], c)
+		}
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), func(a, b *Cell) int { return cmp.Compare(a.Gap, b.Gap) }) {
+		if plane := planes[v.apartFrom(c, "lambda", "features")]; len(plane) > len(best) && c.RMSE != nil {
+			best = plane
+		}
+	}
+	return new(newVerdict(best))
+}
+
+// apartFrom spells a cell's place on all the axes but some.
+func (v *Verdict) apartFrom(c *Cell, some ...string) (place string) {
+	for _, axis := range v.Axes {
+		if !slices.Contains(some, axis) {
+			place += fmt.Sprintf("%#v ", c.Params[axis])
+		}
+	}
+	return place
+}
+
 // HasGrid says whether the cells differ in both lambda and features.
 func (v *Verdict) HasGrid() bool {
-	return slices.Contains(v.Axes, "lambda") && slices.Contains(v.Axes, "features")
+	axes := v.Plane().Axes
+	return slices.Contains(axes, "lambda") && slices.Contains(axes, "features")
 }

@@ -29,6 +29,7 @@ type manifest struct {
 	WrittenBy     string                       `json:"written_by"`
 	Formula       string                       `json:"formula"`
 	Unknown       string                       `json:"unknown_ids"`
+	Text          string                       `json:"csv_text"`
 	Visits        string                       `json:"visits,omitempty"`
 	Mean          float32                      `json:"mean"`
 	Min           float32                      `json:"min"`
@@ -68,6 +69,7 @@ func (f Folder) Write(format string, files map[string][]byte, m *model.Model, se
 	next := manifest{WrittenBy: writer, Mean: m.Offsets.Mean, Min: m.Min, Max: m.Max, UnratedOffset: m.Offsets.Unrated,
 		Formula: "prediction = clip(mean + user offset + item offset + dot(user factors, item factors), min, max)",
 		Unknown: "a user who is not listed has offset 0, an item unrated_item_offset, and both have zero factors",
+		Text:    "in CSV, a ' is put before text that starts with =, +, - or @, so that spreadsheets keep it text",
 		Rank:    m.Factors.Rank, Settings: settings, Run: f.Run, Files: map[string]map[string]string{format: {}}}
 	if len(m.Visits) > 0 {
 		next.Visits = "before clipping, add each shift in visits.csv of that user with start <= time < start + seconds"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -112,12 +113,14 @@ func feature(field string) (float64, bool) {
 		return 0, true
 	}
 	value, ok := number([]byte(field))
-	return value, ok && usable(value)
+	return value, ok && fitsFloat32(value)
 }
 
 func badFeature(spelled string) error {
-	return fmt.Errorf("the feature %s is not a number within ±%.0f", quote(spelled), maxRating)
+	return fmt.Errorf("the feature %s is not a finite number", quote(spelled))
 }
+
+func fitsFloat32(value float64) bool { return math.Abs(value) <= math.MaxFloat32 }
 
 func (f *Factors) readMAT(w *workspace) (err error) {
 	if f.Items, err = w.vectors("X", "item_ids"); err != nil {
@@ -148,7 +151,7 @@ func (w *workspace) vectors(name, idsName string) (*Vectors, error) {
 	}
 	// A first pass checks the values, and shows that they are there before room is made for them.
 	err := w.values(m, func(_, _ int, value float64) error {
-		if !usable(value) {
+		if !fitsFloat32(value) {
 			return badFeature(spell(value))
 		}
 		return nil

@@ -1,16 +1,19 @@
 package kernel
 
-var plain = routines{"plain Go", dotPlain, combinePlain, multiplyPlain, dividePlain, gatherPlain, scatterPlain,
+var plain = routines{"plain Go", PlainDot, combinePlain, multiplyPlain, dividePlain, gatherPlain, scatterPlain,
 	gradientPlain, squaresPlain, descendPlain, func([]int32, []float32) {}, outerPlain, firstAbovePlain}
 
 // group is how many rows a kernel takes at once, so that their sums overlap in the CPU.
 const group = 4
 
-func dotPlain(x, y []float32) float32 {
+// PlainDot is Dot for vectors of any length.
+func PlainDot(x, y []float32) float32 {
 	var s0, s1, s2, s3 float32
-	for len(x) >= 4 && len(y) >= 4 {
+	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
 		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
-		x, y = x[4:], y[4:]
+	}
+	for f, v := range x {
+		s0 += v * y[f]
 	}
 	return s0 + s1 + s2 + s3
 }
@@ -70,7 +73,7 @@ func scatterPlain(rows []float32, stride int, index []int32, weights, x []float3
 func nextErrors(errors *[group]float32, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) (n int, squares float32) {
 	row := func(j int) []float32 { return rows[int(index[j])*stride:][:len(x)] }
 	if len(index) < group {
-		n, errors[0] = 1, dotPlain(x, row(0))
+		n, errors[0] = 1, PlainDot(x, row(0))
 	} else {
 		r0, r1, r2, r3 := row(0), row(1), row(2), row(3)
 		var s0, s1, s2, s3 float32

@@ -1,8 +1,6 @@
 package solver
 
 import (
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -43,7 +41,7 @@ func (a *als) step(int) float64 {
 			}
 		})
 	}
-	return a.inRatings(floats.Sum(terms) + a.penalty(fixed))
+	return a.inRatings(total(terms) + a.penalty(fixed))
 }
 
 // regression is the state of conjugate gradients on one row.

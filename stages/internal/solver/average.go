@@ -80,7 +80,8 @@ func (a *average) truncate() {
 }
 
 // model returns the mean as an ordinary model. Its prior for new users is the ridge that allows
-// predictions the same variance as the sampled one.
+// predictions the same variance as the sampled one, made stiffer, and more so with each rating, for
+// the doubt in the items that a mean leaves out. The amounts best reproduce known users' lists.
 func (a *average) model(g *gibbs) *model.Model {
 	users, unit := g.expected.Rows, float32(g.unit)
 	kernel.Scale(a.users.Data, float32(math.Sqrt(g.unit)), a.users.Data)
@@ -97,7 +98,7 @@ func (a *average) model(g *gibbs) *model.Model {
 	return &model.Model{
 		Offsets: learned,
 		Factors: model.Factors{Rank: a.rank, Users: left.Pack(a.rank), Items: a.items.Pack(a.rank)},
-		Prior:   model.Prior{Lambda: a.noise * length / a.looseness, MeanCount: g.users.meanCount(), Hints: hints.Pack(a.rank + 1)},
+		Prior:   model.Prior{Lambda: 2.5 * a.noise * length / a.looseness, Exponent: 0.25, MeanCount: g.users.meanCount(), Hints: hints.Pack(a.rank + 1)},
 		Noise:   math.Sqrt(a.noise) * g.unit,
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
@@ -65,7 +63,7 @@ func (g *gibbs) step(iteration int) float64 {
 	g.sampleItems(iteration, byItem)
 	count := float64(len(byUser))
 	g.precision = samplePrecision(random.New(g.problem.Seed, iteration, drawNoise), count, g.sampleUsers(iteration, byUser))
-	squares := floats.Sum(g.squares)
+	squares := total(g.squares)
 	g.average.add(g, iteration, squares/count)
 	// These share nothing that changes, and each has a part that only one core can do.
 	rest := []func(){

@@ -66,7 +66,7 @@ func (o *objective) load(s *side, factors, offsets []float32) {
 		}
 	}
 	s.vectors.EachRow(func(r int, row []float32) {
-		if s.ratings.Count(r) > 0 || s.frozen {
+		if s.ratings.Count(r) > 0 || p.Holdout == nil || s.frozen { // in the search, nothing would move a row without ratings
 			copy(row, factors[r*o.rank:][:o.rank])
 			kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
 		}
@@ -170,6 +170,14 @@ func (o *objective) squares(byUser *ratings.Matrix) float64 {
 	return o.sum(&o.users, func(_ *work, u int) float64 {
 		return float64(kernel.Squares(o.users.vectors.Row(u), o.items.vectors, o.targets(byUser.Row(u))))
 	})
+}
+
+// total adds in index order. gonum's order depends on the slice's address, which would show in the last bit.
+func total(terms []float64) (sum float64) {
+	for _, term := range terms {
+		sum += term
+	}
+	return sum
 }
 
 // columnSquares returns each column's sum of squares, with the rows weighted.

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
@@ -57,11 +55,14 @@ type pace struct{ rows, columns []float32 }
 // chosen on validation rows of real and generated sets.
 func (s *sgd) pace(of *side, rate float64) pace {
 	p, mean := pace{make([]float32, of.vectors.Rows), of.curvature()}, of.meanCount()
-	for f := range p.columns {
-		p.columns[f] = 1 / (p.columns[f] + (s.lambda*s.isFactor[f]+of.damping[f])/float32(mean))
+	freedom := 0.0 // how many columns the penalty leaves free: one rating's step must not overshoot in all together
+	for f, curvature := range p.columns {
+		if p.columns[f] = 1 / (max(curvature, 0.03) + (s.lambda*s.isFactor[f]+of.damping[f])/float32(mean)); of.free[f] != 0 {
+			freedom += float64(curvature * p.columns[f])
+		}
 	}
 	for r := range p.rows {
-		p.rows[r] = -float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + float64(s.rank+2)/4))
+		p.rows[r] = -float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + 3*freedom))
 	}
 	return p
 }
@@ -98,7 +99,7 @@ func (s *sgd) epoch(epoch int) float64 {
 			squares[row] += s.block(w, row, (row+shift)%s.grid, users, items)
 		})
 	}
-	return floats.Sum(squares)/2 + s.penalty(&s.users) + s.penalty(&s.items)
+	return total(squares)/2 + s.penalty(&s.users) + s.penalty(&s.items)
 }
 
 // block descends on one block and returns the squared errors that it met.

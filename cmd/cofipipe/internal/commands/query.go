@@ -109,7 +109,7 @@ func (c *call) recommendToNewUser() error {
 		return pipeline.Mark(stages.ErrBadInput, fmt.Errorf("%s: %w", path, err))
 	}
 	if len(unknown) > 0 {
-		c.notef("Left out, because the model has no such item: %s.", strings.Join(unknown, "; "))
+		c.notef("Left out, because no item in the model has this id or whole title: %s.", strings.Join(unknown, "; "))
 	}
 	if len(unknown) == len(mine) {
 		c.notef("No rating could be used, so this list comes from the offsets alone: what people like in general.")
@@ -199,6 +199,8 @@ func predictCommand() command {
 					pairs[0].Item = item
 				} else if !errors.Is(err, ratings.ErrNoItem) {
 					return err
+				} else {
+					c.notef("Note: %v.", err)
 				}
 			}
 			predictions, fellBack := stages.Predict(m, pairs)

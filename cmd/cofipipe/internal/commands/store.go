@@ -36,19 +36,20 @@ func pruneCommand() command {
   cofipipe prune 3 4
   cofipipe prune --keep-best 2 --dry-run
 
-Tagged runs and exported files stay.`,
+Exported files stay.`,
 		flags: []cli.Flag{
 			countFlag("keep-best", "remove all but the best `N` scored runs of each set of test rows", "all"),
+			switchFlag("tagged", "remove tagged runs too"),
 			switchFlag("dry-run", "say what would go, and change nothing"),
 		},
 		action: func(c *call) error {
 			plan, spared, err := c.project.Prune(c.ctx, stages.Pruning{Runs: c.Args().Slice(), KeepBest: c.Int("keep-best"),
-				DryRun: c.Bool("dry-run"), Waiting: func() { c.notef("Waiting for the runs in progress to finish.") }})
+				Tagged: c.Bool("tagged"), DryRun: c.Bool("dry-run"), Waiting: func() { c.notef("Waiting for the runs in progress to finish.") }})
 			if err != nil {
 				return err
 			}
 			for _, number := range spared {
-				c.notef("Run %d stays, because it has a tag.", number)
+				c.notef("Run %d stays, because it has a tag; --tagged overrides that.", number)
 			}
 			return c.print(plan, func() { view.Prune(c.out, plan, c.Bool("dry-run")) })
 		},

@@ -42,7 +42,14 @@ func newPlot(x, y string) *plot.Plot {
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Label.Padding = sans, sans, 4
 	}
-	p.Legend.TextStyle.Font, p.Legend.Top = sans, true
+	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Padding = sans, true, 2
+	p.Y.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick {
+		all := plot.DefaultTicks{}.Ticks(from, to)
+		for j := range all {
+			all[j].Label = strings.TrimSuffix(all[j].Label, ".00")
+		}
+		return all
+	})
 	return p
 }
 
@@ -73,7 +80,7 @@ func lineFigure(caption string, p *plot.Plot, all ...series) figure {
 		}
 	}
 	// Leave room for the legend above the lines.
-	p.Y.Max += (p.Y.Max - p.Y.Min) * 0.07 * float64(named)
+	p.Y.Max += (p.Y.Max - p.Y.Min) * 0.09 * float64(named)
 	return f
 }
 

@@ -15,18 +15,13 @@ import (
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
-func gridFigures(v *sweep.Verdict, measure string) []figure {
-	if len(v.Values("lambda")) == 0 || !slices.Contains(v.Axes, "lambda") && !slices.Contains(v.Axes, "features") {
+func gridFigures(all *sweep.Verdict, measure string) []figure {
+	v := all.Plane()
+	if len(v.Axes) == 0 {
 		return nil
 	}
-	others := ""
-	if slices.ContainsFunc(v.Axes, func(axis string) bool { return axis != "lambda" && axis != "features" }) {
-		others = " Where other settings differ, the best counts."
-	}
-	return []figure{
-		heatMap(v, "The "+measure+" over lambda × features. Darker is better."+others),
-		againstLambda(v, measure, "The "+measure+" against lambda, for each feature count."+others),
-	}
+	which := view.PlaneWords(all) + " " + measure
+	return []figure{heatMap(v, which+". Darker is better."), againstLambda(v, measure, which+", with a line for each feature count.")}
 }
 
 func heatMap(v *sweep.Verdict, caption string) figure {

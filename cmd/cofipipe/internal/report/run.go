@@ -56,8 +56,10 @@ func searchCurve(course *stages.Course) figure {
 func errorByPopularity(errors *stages.Errors) figure {
 	p, model, baseline := newPlot("training ratings of the item, at least", "RMSE"), series{name: "model"}, series{name: "baseline"}
 	var positions []float64
+	fullest := slices.MaxFunc(errors.ByPopularity, func(a, b stages.Tally) int { return a.Rows - b.Rows })
+	enough := min(20, 1+fullest.Rows/10) // fewer rows would show only noise
 	for digits, tally := range errors.ByPopularity {
-		if x := float64(digits); tally.Rows > 0 {
+		if x := float64(digits); tally.Rows >= enough {
 			positions = append(positions, x)
 			model.points = append(model.points, plotter.XY{X: x, Y: tally.RMSE()})
 			baseline.points = append(baseline.points, plotter.XY{X: x, Y: errors.Baseline[digits].RMSE()})

@@ -134,6 +134,9 @@ func objective(j float64) string {
 
 // Notes are what a reader should know before trusting a run's figures.
 func Notes(r *stages.Run) (notes []string) {
+	for _, path := range r.Changed {
+		notes = append(notes, path+" has changed since it was read, and this run used the stored copy; name the file again to read it anew")
+	}
 	if r.StoppedEarly() {
 		notes = append(notes, "the fit has not converged; a larger --iterations continues it")
 	}
@@ -169,6 +172,9 @@ func nextSteps(r *stages.Run, shell Shell) *Table {
 	if r.Params["solver"] != "gibbs" {
 		add("compare lambdas and feature counts", "sweep")
 		add("the most accurate solver", "run", "all", "--solver", "gibbs")
+	}
+	if r.Export == nil {
+		add("the model as CSV files", "run", "export")
 	}
 	add("charts, in one HTML file", "report")
 	if r.Scored() {

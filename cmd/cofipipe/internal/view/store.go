@@ -18,8 +18,8 @@ func numbers(runs []int) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(runs), "[]"), " ", ", ")
 }
 
-func contents(runs, sweeps, artifacts, checkpoints int) string {
-	return strings.Join([]string{Count(runs, "run"), Count(sweeps, "sweep"), Count(artifacts, "artifact"), Count(checkpoints, "checkpoint")}, ", ")
+func contents(runs int, c storage.Counts) string {
+	return strings.Join([]string{Count(runs, "run"), Count(c.Sweeps, "sweep"), Count(c.Artifacts, "artifact"), Count(c.Checkpoints, "checkpoint")}, ", ")
 }
 
 func damage(w io.Writer, problems []string, runs []int) {
@@ -33,7 +33,7 @@ func damage(w io.Writer, problems []string, runs []int) {
 
 // Check prints what a check found.
 func Check(w io.Writer, r *storage.Report) {
-	fmt.Fprintf(w, "Format %d, %s: %s.\n", r.Format, size(r.Bytes), contents(r.Runs, r.Sweeps, r.Artifacts, r.Checkpoints))
+	fmt.Fprintf(w, "Format %d, %s: %s.\n", r.Format, size(r.Bytes), contents(r.Runs, r.Counts))
 	if damage(w, r.Problems, r.AffectedRuns); len(r.Problems) == 0 {
 		fmt.Fprintf(w, "The store is whole. A prune would free about %s.\n", size(r.WasteBytes))
 	}
@@ -45,7 +45,7 @@ func Prune(w io.Writer, p *storage.PrunePlan, dryRun bool) {
 	if dryRun {
 		removed, goes = "Would remove", "would go"
 	}
-	fmt.Fprintf(w, "%s %s.\n", removed, contents(len(p.Runs), p.Sweeps, p.Artifacts, p.Checkpoints))
+	fmt.Fprintf(w, "%s %s.\n", removed, contents(len(p.Runs), p.Counts))
 	if len(p.Runs) > 0 {
 		fmt.Fprintln(w, "Runs:", numbers(p.Runs))
 	}
@@ -54,7 +54,7 @@ func Prune(w io.Writer, p *storage.PrunePlan, dryRun bool) {
 
 // Merge prints what one store added.
 func Merge(w io.Writer, path string, r *storage.MergeReport) {
-	fmt.Fprintf(w, "%s added %s.\n", Printable(path, ""), contents(r.Runs, r.Sweeps, r.Artifacts, r.Checkpoints))
+	fmt.Fprintf(w, "%s added %s.\n", Printable(path, ""), contents(r.Runs, r.Counts))
 	for _, theirs := range slices.Sorted(maps.Keys(r.Numbers)) {
 		if ours := r.Numbers[theirs]; ours != theirs {
 			fmt.Fprintf(w, "  Its run %d is run %d here.\n", theirs, ours)

@@ -14,7 +14,7 @@ import (
 )
 
 // Legend explains the marks of Mark.
-const Legend = "* best   = tied with it: the 95% interval of the difference includes zero, or the gap is under 0.1%"
+const Legend = "* marks the best, and = a tie with it: the 95% interval of the difference includes zero, or the gap is under 0.1%."
 
 // Sweep prints a sweep's grid, its verdict and its winner.
 func Sweep(w io.Writer, result *sweep.Result, shell Shell) {
@@ -73,6 +73,7 @@ func Mark(c *sweep.Cell) string {
 
 // Grid is a lambda × features table.
 func Grid(v *sweep.Verdict) *Table {
+	v = v.Plane()
 	t := &Table{Header: []string{`lambda \ features`}}
 	for _, features := range v.Values("features") {
 		t.Header = append(t.Header, Brief(features))
@@ -85,6 +86,15 @@ func Grid(v *sweep.Verdict) *Table {
 		t.add(row...)
 	}
 	return t
+}
+
+// PlaneWords says which cells a lambda × features table covers.
+func PlaneWords(v *sweep.Verdict) string {
+	others := sweep.Verdict{Axes: slices.DeleteFunc(slices.Clone(v.Axes), func(axis string) bool { return axis == "lambda" || axis == "features" })}
+	if len(others.Axes) == 0 {
+		return "By lambda and features:"
+	}
+	return Printable("By lambda and features, with "+Describe(&others, v.Plane().Cells[0])+":", "")
 }
 
 // Cells is a row for each cell, with the settings that differ.
@@ -153,8 +163,10 @@ func Conclusions(v *sweep.Verdict) []string {
 	}
 	lines := []string{fmt.Sprintf("Best: %s. It beats every other cell.", Describe(v, best))}
 	if tied := count(func(c *sweep.Cell) bool { return c.Tied }) - 1; tied > 0 {
-		lines = []string{fmt.Sprintf("Best: %s, tied with %s.", Describe(v, best), Count(tied, "other cell")),
-			fmt.Sprintf("Smallest tied model: %s.", Describe(v, smallest))}
+		lines = []string{fmt.Sprintf("Best: %s, tied with %s.", Describe(v, best), Count(tied, "other cell"))}
+	}
+	if slices.Contains(v.Axes, "features") {
+		lines = append(lines, fmt.Sprintf("Smallest tied model: %s.", Describe(v, smallest)))
 	}
 	for _, edge := range v.Edges() {
 		direction := map[bool]string{true: "larger", false: "smaller"}[edge.Highest]
@@ -172,7 +184,11 @@ func Conclusions(v *sweep.Verdict) []string {
 // GroupTitle says which test rows a group of runs shares.
 func GroupTitle(v *sweep.Verdict) string {
 	r := v.Cells[0].Run
-	return fmt.Sprintf("Test RMSE on %s of %s", Count(r.Data.Test, "held-out rating"), r.Data.Source)
+	how := fmt.Sprintf("%v split, seed %v", r.Params["split"], Text(r.Params["split-seed"]))
+	if r.Params["test-fraction"] == nil {
+		how = filepath.Base(Text(r.Params["test"]))
+	}
+	return fmt.Sprintf("Test RMSE on %s of %s (%s)", Count(r.Data.Test, "held-out rating"), r.Data.Source, how)
 }
 
 // Comparison prints the latest sweep, and each group of runs.
@@ -186,12 +202,16 @@ func Comparison(w io.Writer, comparison *sweep.Comparison) {
 		fmt.Fprintln(w, Printable(GroupTitle(&group), ""))
 		Ranking(&group).Write(w)
 		if fmt.Fprintln(w); group.HasGrid() {
+			fmt.Fprintln(w, PlaneWords(&group))
 			Grid(&group).Write(w)
 			fmt.Fprintln(w)
 		}
 	}
 	if len(comparison.Groups) > 0 {
 		fmt.Fprintln(w, Legend)
+	}
+	if len(comparison.Groups)+len(comparison.Unscored) == 0 {
+		fmt.Fprintln(w, "The store has no runs yet. If it holds a sweep's shards, give that sweep without --shard.")
 	}
 	if len(comparison.Groups) > 1 {
 		fmt.Fprintln(w, "The groups have different test rows, so they cannot be ranked against each other.")

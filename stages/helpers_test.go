@@ -1,0 +1,51 @@
+package stages_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/internal/testkit"
+)
+
+var small = testkit.Shape{Users: 150, Items: 100, Density: 0.3, Noise: 0.5, Seed: 1}
+
+var solvers = []string{"als", "lbfgs", "sgd", "gibbs"}
+
+func generated(shape testkit.Shape) (all []stages.Rating) {
+	shape.Each(func(user, item string, value float32, seconds uint32) {
+		all = append(all, stages.Rating{User: user, Item: item, Value: value, Seconds: seconds})
+	})
+	return all
+}
+
+func newProject(t *testing.T) *stages.Project {
+	return stages.Open(filepath.Join(t.TempDir(), "test.db"))
+}
+
+func run(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run {
+	t.Helper()
+	r, err := p.Run(t.Context(), stages.Request{Settings: settings})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// score fits ratings in memory, with a fifth held out.
+func score(t *testing.T, all []stages.Rating, settings stages.Settings) *stages.Run {
+	t.Helper()
+	settings["test-fraction"] = 0.2
+	_, r, err := stages.Fit(t.Context(), all, settings)
+	if err != nil {
+		t.Fatalf("%v: %v", settings, err)
+	}
+	return r
+}
+
+func atMost(t *testing.T, what string, got, limit float64) {
+	t.Helper()
+	if !(got <= limit) {
+		t.Errorf("%s is %v, want at most %v", what, got, limit)
+	}
+}
