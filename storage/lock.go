@@ -22,7 +22,7 @@ const (
 )
 
 const (
-	patience = time.Minute            // for a lock, before ErrBusy
+	patience = 30 * time.Second       // for a lock, before ErrBusy
 	courtesy = 250 * time.Millisecond // how long a reader lets a waiting writer go first
 	tryOnce  = time.Nanosecond        // as bbolt's timeout: its own polls are 50 ms apart, and miss short gaps
 )

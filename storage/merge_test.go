@@ -18,10 +18,10 @@ func TestMergeJoinsRunsByIdentity(t *testing.T) {
 	renumbered := map[int]int{1: 2, 2: 3}
 	equal(t, "report", must(s.Merge(ctx, other)), &MergeReport{Runs: 2, Counts: Counts{Results: 2, Artifacts: 2}, Numbers: renumbered})
 	runs := must(s.Runs(ctx))
-	equal(t, "order", numbers(s), []int{3, 2, 1})
-	equal(t, "tags", [][]string{runs[0].Tags, runs[1].Tags}, [][]string{{"free"}, {"taken"}})
-	equal(t, "status", runs[1].Status, StatusDone)
-	equal(t, "artifact", load(s, runs[0].Steps[0].Outputs["out"]), newSample(3, 100))
+	equal(t, "order", numbers(s), []int{2, 3, 1})
+	equal(t, "tags", [][]string{runs[0].Tags, runs[1].Tags}, [][]string{{"taken"}, {"taken-3", "free"}})
+	equal(t, "status", runs[0].Status, StatusDone)
+	equal(t, "artifact", load(s, runs[1].Steps[0].Outputs["out"]), newSample(3, 100))
 
 	merged := must(os.ReadFile(s.Path()))
 	equal(t, "second report", must(s.Merge(ctx, other)), &MergeReport{Numbers: renumbered})

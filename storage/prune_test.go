@@ -25,7 +25,7 @@ func TestPruneKeepsWhatSurvivorsShare(t *testing.T) {
 	equal(t, "file after a dry run", must(os.ReadFile(s.Path())), before)
 	options.DryRun = false
 	done := must(s.Prune(ctx, options))
-	equal(t, "plan", done, &PrunePlan{[]int{1, 2, 3, 4, 5}, 0, 5, 5, 0, int64(len(before)), sizeOf(s)})
+	equal(t, "plan", done, &PrunePlan{Counts{0, 5, 5, 0}, []int{1, 2, 3, 4, 5}, int64(len(before)), sizeOf(s)})
 	if done.BytesAfter > done.BytesBefore/3 || max(planned.BytesAfter-done.BytesAfter, done.BytesAfter-planned.BytesAfter) > 50_000 {
 		t.Errorf("%d bytes became %d, and %d were planned", done.BytesBefore, done.BytesAfter, planned.BytesAfter)
 	}

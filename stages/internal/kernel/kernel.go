@@ -32,9 +32,6 @@ type routines struct {
 
 var active = available()[0]
 
-// Name says which instruction set is in use.
-func Name() string { return active.name }
-
 // Dot returns x·y.
 func Dot(x, y []float32) float32 { return active.dot(x, y[:len(x)]) }
 
