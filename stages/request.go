@@ -12,6 +12,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -142,4 +143,30 @@ func (j *job) extendsParent() bool {
 	}
 	before := &job{values: j.parent.record.Settings}
 	return !slices.ContainsFunc(j.parent.Stages, func(s Step) bool { return !maps.Equal(before.own(s.Name), j.own(s.Name)) })
+}
+
+// checkFit refuses settings that the data, as far as they are known, cannot serve.
+func (j *job) checkFit() error {
+	const mostFloats = 4e9
+	data := pipeline.Facts[Ingested](j.chain.Steps, "ingest")
+	if rows := data.Users + data.Items; float64(rows)*float64(j.settings.Features) > mostFloats {
+		return pipeline.Usagef("--features %d for %d users and items is past the limit of %.0f numbers in a model", j.settings.Features, rows, mostFloats)
+	}
+	if !data.HasTimes {
+		why := cmp.Or(data.TimesProblem, sourceName(j.values)+" has none")
+		if j.settings.UseTime {
+			return badInput("--use-time needs the ratings' times: %s", why)
+		} else if j.settings.Split == ratings.ByTime {
+			return badInput("--split time needs the ratings' times: %s", why)
+		}
+	}
+	if start := pipeline.Facts[Start](j.chain.Steps, "init"); start != nil {
+		if given := j.given["features"]; given != "" && given != strconv.Itoa(start.Features) {
+			return pipeline.Usagef("--features is %s, but --init gives %d", given, start.Features)
+		} else if j.settings.Freeze == "users" && start.UsersMissing > 0 && start.UsersGiven == 0 ||
+			j.settings.Freeze == "items" && start.ItemsMissing > 0 && start.ItemsGiven == 0 {
+			return pipeline.Usagef("--freeze %s needs their vectors, which --init does not give", j.settings.Freeze)
+		}
+	}
+	return nil
 }

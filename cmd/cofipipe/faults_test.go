@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	kills     = flag.Int("kills", 14, "how many times to kill a command")
+	kills     = flag.Int("kills", 14, "how many times to kill a command, and to flip a bit")
 	killInput = flag.String("kill-input", "", "ratings for the killed commands, in place of the sample")
 )
 
@@ -49,6 +49,7 @@ func (f folder) outcome() map[string]string {
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
+	skipIfShort(t)
 	data := " --dataset sample"
 	if *killInput != "" {
 		data = " --input " + *killInput
@@ -174,6 +175,7 @@ func TestEightProcessesShareAStore(t *testing.T) {
 }
 
 func TestAFullDiskLosesNothing(t *testing.T) {
+	skipIfShort(t)
 	f := newFolder(t)
 	f.must("run all --features 2")
 	const line = "run all --features 900 --lambda 9 --iterations 2"
@@ -207,6 +209,7 @@ func TestAClosedPipeHarmsNoRun(t *testing.T) {
 }
 
 func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
+	skipIfShort(t)
 	f, rng := newFolder(t), rand.New(rand.NewPCG(1, 0))
 	const line, query = "run all --features 16", "recommend --user 1 --json"
 	f.must(line)

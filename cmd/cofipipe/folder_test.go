@@ -11,6 +11,12 @@ import (
 	"github.com/cofipipe/cofipipe/stages"
 )
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts too many processes for a short run")
+	}
+}
+
 // folder is an empty folder to run the command in.
 type folder struct {
 	*testing.T

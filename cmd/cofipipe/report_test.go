@@ -28,6 +28,7 @@ for (const width of [1280, 375]) {
 </script>`
 
 func TestReportInABrowser(t *testing.T) {
+	skipIfShort(t)
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("there is no chromium on the PATH")

@@ -15,8 +15,7 @@ type average struct {
 	rank         int
 	users, items kernel.Matrix // the users' rows are followed by their prior's hints, which ride along
 	offsets      kernel.Matrix // two rows, in the same order: users and hints, then items
-	scales       []float32
-	weights      [2][]float32 // the cut spares rows with many ratings
+	weights      [2][]float32  // the cut spares rows with many ratings
 
 	noise, looseness, damping float64 // variance of a rating, and what the users' prior amounts to
 }
@@ -24,7 +23,7 @@ type average struct {
 func newAverage(o *objective) *average {
 	users, items := o.users.vectors.Rows, o.items.vectors.Rows
 	a := &average{rank: 2 * o.rank, users: kernel.NewMatrix(users+items+1, 3*o.rank), items: kernel.NewMatrix(items, 3*o.rank),
-		offsets: kernel.NewMatrix(2, users+items+1), scales: kernel.NewVector(3 * o.rank)}
+		offsets: kernel.NewMatrix(2, users+items+1)}
 	for j, s := range []*side{&o.users, &o.items} {
 		for r := range s.vectors.Rows {
 			a.weights[j] = append(a.weights[j], float32(math.Sqrt(float64(s.ratings.Count(r))/s.meanCount())))
@@ -46,19 +45,19 @@ func share(iteration int) float32 { return 1.4 / (float32(iteration) + 1.4) }
 // add sets a sample beside the mean. Truncate must follow.
 func (a *average) add(g *gibbs, iteration int, noise float64) {
 	share, users := share(iteration), g.expected.Rows
-	keep, take := float32(math.Sqrt(float64(1-share))), float32(math.Sqrt(float64(share)))
+	scales := kernel.NewVector(a.users.Columns) // roots, since both sides are scaled
+	for f := range scales {
+		if scales[f] = float32(math.Sqrt(float64(share))); f < a.rank {
+			scales[f] = float32(math.Sqrt(float64(1 - share)))
+		}
+	}
 	blend := func(mean kernel.Matrix, offsets []float32, sample kernel.Matrix, offset int) {
 		sample.EachRow(func(r int, row []float32) {
 			both := mean.Row(r)
 			copy(both[a.rank:], row[:g.rank])
 			offsets[r] += share * (row[offset] - offsets[r])
-			kernel.Multiply(both, both, a.scales)
+			kernel.Multiply(both, both, scales)
 		})
-	}
-	for f := range a.scales {
-		if a.scales[f] = take; f < a.rank {
-			a.scales[f] = keep
-		}
 	}
 	blend(a.users, a.offsets.Row(0), g.expected, g.users.offset)
 	blend(a.users.From(users, 0), a.offsets.Row(0)[users:], g.userPrior.hints, g.users.offset)

@@ -66,10 +66,8 @@ func (o *objective) load(s *side, factors, offsets []float32) {
 		}
 	}
 	s.vectors.EachRow(func(r int, row []float32) {
-		if s.ratings.Count(r) > 0 || p.Holdout == nil || s.frozen { // in the search, nothing would move a row without ratings
-			copy(row, factors[r*o.rank:][:o.rank])
-			kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
-		}
+		copy(row, factors[r*o.rank:][:o.rank])
+		kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
 		row[s.offset], row[s.other.offset] = offsets[r]/float32(o.unit), 1
 		s.weights[r] = float32(model.Weight(s.ratings.Count(r), s.meanCount(), p.Exponent))
 	})

@@ -35,6 +35,13 @@ func (f *fit) search(ctx context.Context, p *Problem) error {
 		return err
 	}
 	o := newObjective(inner)
+	for _, s := range o.moving() { // a row that lost all its ratings must not keep a random start
+		s.vectors.EachRow(func(r int, row []float32) {
+			if s.ratings.Count(r) == 0 {
+				clear(row[:o.rank])
+			}
+		})
+	}
 	a, first := newALS(o), 0.85*NoiseLambda(inner.ByUser, o.unit)
 	if sides := o.moving(); len(sides) == 1 { // the frozen vectors set the scale
 		first = 10 * o.unit * float64(slices.Max(sides[0].curvature()[:o.rank]))

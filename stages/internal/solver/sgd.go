@@ -21,7 +21,7 @@ type sgd struct {
 	starts             [][]int32 // for each cut of the items, where it falls in each user's ratings
 	ones               []float32
 	before             [2]kernel.Matrix // the vectors at the start of the epoch
-	rate, value        float64
+	rate, value        float64          // the first epoch's rate, and the last epoch's J
 }
 
 func newSGD(o *objective) *sgd {
