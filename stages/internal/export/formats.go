@@ -47,54 +47,71 @@ func Render(format string, m *model.Model, titles *ratings.Titles) (files map[st
 	return files, err
 }
 
-// table writes a row of text, offset and factors for each offset. Writing to memory cannot fail.
-func table(header []string, offsets, factors []float32, text func(r int) []string) []byte {
-	const rowsPerTask = 512
+// inParts writes a header line and then rows, on all cores.
+func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, r int) []byte) []byte {
+	const rowsPerTask = 128
+	parts := make([][]byte, 2+rows/rowsPerTask)
+	parts[0] = []byte(strings.Join(header, ",") + "\n")
+	parallel.Ranges(rows, rowsPerTask, func(from, to int) {
+		q := &quoter{}
+		q.writer = csv.NewWriter(&q.line)
+		text := appendRow(nil, q, from)
+		text = slices.Grow(text, min(len(text)+len(text)/16, 4096)*(to-from))
+		for r := from + 1; r < to; r++ {
+			text = appendRow(text, q, r)
+		}
+		parts[1+from/rowsPerTask] = text
+	})
+	return bytes.Join(parts, nil)
+}
+
+// quoter writes text as the start of a CSV line. Numbers need no quoting, and skip this slower way.
+type quoter struct {
+	line   bytes.Buffer
+	writer *csv.Writer
+}
+
+func (q *quoter) quoted(cells ...string) []byte {
+	for c := range cells {
+		cells[c] = ratings.SpreadsheetText(cells[c])
+	}
+	q.line.Reset()
+	_ = q.writer.WriteAll([][]string{cells}) // writing to memory cannot fail
+	return bytes.TrimSuffix(q.line.Bytes(), []byte("\n"))
+}
+
+func appendNumber(text []byte, v float32) []byte {
+	return strconv.AppendFloat(append(text, ','), float64(v), 'g', -1, 32)
+}
+
+// table writes a row of text, offset and factors for each offset.
+func table(header []string, offsets, factors []float32, cells func(r int) []string) []byte {
 	rank := len(factors) / len(offsets)
 	header = append(header, "offset")
 	for f := range rank {
 		header = append(header, fmt.Sprint("f", f+1))
 	}
-	parts := make([][]byte, 2+len(offsets)/rowsPerTask)
-	parts[0] = []byte(strings.Join(header, ",") + "\n")
-	parallel.Ranges(len(offsets), rowsPerTask, func(from, to int) {
-		part := bytes.NewBuffer(make([]byte, 0, (to-from)*(40+13*rank)))
-		writer := csv.NewWriter(part)
-		for r := from; r < to; r++ {
-			cells := text(r)
-			for c := range cells {
-				cells[c] = ratings.SpreadsheetText(cells[c])
-			}
-			_ = writer.Write(append(cells, number(offsets[r])))
-			writer.Flush()
-			part.Truncate(part.Len() - 1) // numbers need no quoting, so the rest of the line skips the writer
-			line := part.AvailableBuffer()
-			for _, v := range factors[r*rank:][:rank] {
-				line = strconv.AppendFloat(append(line, ','), float64(v), 'g', -1, 32)
-			}
-			part.Write(append(line, '\n'))
+	return inParts(header, len(offsets), func(text []byte, q *quoter, r int) []byte {
+		text = appendNumber(append(text, q.quoted(cells(r)...)...), offsets[r])
+		for _, v := range factors[r*rank:][:rank] {
+			text = appendNumber(text, v)
 		}
-		parts[1+from/rowsPerTask] = part.Bytes()
+		return append(text, '\n')
 	})
-	return bytes.Join(parts, nil)
 }
 
-func number(v float32) string { return strconv.FormatFloat(float64(v), 'g', -1, 32) }
-
 func visits(m *model.Model) []byte {
-	var file bytes.Buffer
-	writer := csv.NewWriter(&file)
-	_ = writer.Write([]string{"user", "start", "seconds", "shift"})
-	for _, v := range m.Visits {
-		seconds := fmt.Sprint(v.Seconds)
-		for u, user := range m.Users {
+	return inParts([]string{"user", "start", "seconds", "shift"}, len(m.Users), func(text []byte, q *quoter, u int) []byte {
+		user := q.quoted(m.Users[u])
+		for _, v := range m.Visits {
 			for at := v.Start[u]; at < v.Start[u+1]; at++ {
-				_ = writer.Write([]string{ratings.SpreadsheetText(user), strconv.Itoa(int(v.Window[at] * v.Seconds)), seconds, number(v.Shift[at])})
+				text = strconv.AppendUint(append(append(text, user...), ','), uint64(v.Window[at]*v.Seconds), 10)
+				text = strconv.AppendUint(append(text, ','), uint64(v.Seconds), 10)
+				text = append(appendNumber(text, v.Shift[at]), '\n')
 			}
 		}
-	}
-	writer.Flush()
-	return file.Bytes()
+		return text
+	})
 }
 
 // npy writes version 1.0 of NumPy's format, whose header is padded to a multiple of 64 bytes.
