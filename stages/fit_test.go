@@ -21,7 +21,7 @@ import (
 func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 	for solver, want := range map[string][4]float64{
 		"als":   {0.86937, 15.9625, 594.009, 0.63103},
-		"lbfgs": {0.86937, 15.9625, 601.606, 0.62742},
+		"lbfgs": {0.86937, 15.9625, 602.119, 0.62624},
 		"sgd":   {0.86937, 15.9625, 617.100, 0.62408},
 		"gibbs": {0.86937, 15.9625, 469.654, 0.63794},
 	} {

@@ -5,8 +5,8 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
 
-// memory is how many past steps L-BFGS keeps.
-const memory = 5
+// memory is how many past steps L-BFGS keeps. With the diagonal to start from, more save no iterations.
+const memory = 3
 
 // lbfgs moves all learned rows at once, by limited-memory BFGS that starts from the Hessian's
 // estimated diagonal. Its matrices hold the rows of the moving sides, one side after the other.
