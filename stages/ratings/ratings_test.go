@@ -98,8 +98,8 @@ func TestTransposingTwiceChangesNothing(t *testing.T) {
 }
 
 func TestTilesVisitEveryRatingInOrder(t *testing.T) {
-	m := &testkit.Shape{Users: 50, Items: 700, Density: 0.9}.Data().Table.ByUser
-	tiling, seen, pieces := m.Tiling(1<<14), make([][]float32, m.Rows()), make([]int, m.Rows())
+	m := &testkit.Shape{Users: 20, Items: 1700, Density: 0.9}.Data().Table.ByUser
+	tiling, seen, pieces := m.Tiling(1<<12), make([][]float32, m.Rows()), make([]int, m.Rows())
 	ratings.EachBatch(tiling, func() int { return 0 }, func(_, from, to int) {
 		tiling.Visit(from, to, func(r int, _ []int32, values []float32) { seen[r], pieces[r] = append(seen[r], values...), pieces[r]+1 })
 	})

@@ -19,7 +19,7 @@ type Tiling struct {
 
 // Tiling plans the way for vectors of the given number of floats.
 func (m *Matrix) Tiling(floats int) Tiling {
-	const tileBytes, cacheBytes, rowsPerBatch, worthACall = 4 << 20, 24 << 20, 8192, 16
+	const tileBytes, cacheBytes, rowsPerBatch, worthACall = 4 << 20, 24 << 20, 8192, 100
 	width := tileBytes / 4 / floats
 	if 4*floats*m.Columns < cacheBytes || len(m.Index)/m.Rows() < worthACall*m.Columns/width {
 		return Tiling{m, 0, m.Tasks()}
