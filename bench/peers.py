@@ -102,7 +102,7 @@ def bayesian(train_path: str, test_path: str, rank: str, count: str, out: str) -
     return time.perf_counter() - began
 
 
-def course(movies: str, my_ratings: str) -> float:
+def course(movies: str, my_ratings: str, begin: str) -> float:
     """Solve exercise 8 as notebooks do: dense matrices and truncated Newton."""
     began = time.perf_counter()
     ratings = io.loadmat(movies)["Y"].astype(float)
@@ -113,6 +113,8 @@ def course(movies: str, my_ratings: str) -> float:
     residuals = (ratings - (ratings.sum(1) / rated.sum(1))[:, None]) * rated
     left, values, right = np.linalg.svd(residuals, full_matrices=False)
     start = np.vstack([left[:, :100], right[:100].T]) * np.sqrt(values[:100])
+    if begin == "notebook":  # it does not transpose S·Vᵀ
+        start = np.vstack([left[:, :100], (values[:, None] * right)[:, :100]])
 
     def cost(flat: Any) -> tuple[float, Any]:
         x, theta = np.split(flat.reshape(-1, 100), [len(ratings)])

@@ -65,8 +65,9 @@ func course() {
 		return
 	}
 	movies, mine := realFile("ex8/ex8_movies.mat"), realFile("ex8/my_ratings.csv")
-	contest("exercise 8", min(*rounds, 3),
-		entry{"dense NumPy with SciPy's TNC, from a correct SVD start", python, func() sample { return peer("course", movies, mine) }},
+	contest("exercise 8", 1,
+		entry{"the notebook's method: dense NumPy, SciPy's TNC", python, func() sample { return peer("course", movies, mine, "notebook") }},
+		entry{"the same from a correct SVD start", python, func() sample { return peer("course", movies, mine, "svd") }},
 		entry{"--preset ex8, whole process", nil, func() sample {
 			return afresh(ours("run", "all", "--preset", "ex8", "--input", movies, "--my-ratings", mine, "--test-fraction", "0"))
 		}})

@@ -44,7 +44,7 @@ type settings struct {
 	Lambda         float64 `name:"lambda" stage:"optimize" default:"auto" choices:"auto" range:"0 1e15" only:"als lbfgs sgd" help:"regularisation, on the textbook's scale (about 10 on MovieLens 100K), not per rating as in Spark or LIBMF (about 0.1); auto searches within the training rows"`
 	LambdaExponent float64 `name:"lambda-exponent" stage:"optimize" default:"0.5" range:"0 2" only:"als lbfgs sgd" help:"scale each row's lambda by (its rating count / the mean count) to this power; 0 is the textbook objective"`
 	Iterations     int     `name:"iterations" stage:"optimize" default:"100 lbfgs=1000" range:"0 1e6" help:"most iterations; raising it continues a fit"`
-	Tolerance      float64 `name:"tolerance" stage:"optimize" default:"3e-4 sgd=1e-4 lbfgs=3e-8" range:"0 1" only:"als lbfgs sgd" help:"stop when an iteration changes the objective by less than this share; 0 never stops early"`
+	Tolerance      float64 `name:"tolerance" stage:"optimize" default:"5e-4 sgd=1e-4 lbfgs=3e-8" range:"0 1" only:"als lbfgs sgd" help:"stop when an iteration changes the objective by less than this share; 0 never stops early"`
 	Freeze         string  `name:"freeze" stage:"optimize" default:"none" choices:"none items users" only:"als lbfgs sgd" help:"keep this side as it starts, and learn only the other"`
 	UseTime        bool    `name:"use-time" stage:"optimize" default:"false" only:"gibbs" help:"learn a shift for each of a user's visits"`
 

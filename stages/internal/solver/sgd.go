@@ -55,9 +55,10 @@ type pace struct{ rows, columns []float32 }
 // chosen on validation rows of real and generated sets.
 func (s *sgd) pace(of *side, rate float64) pace {
 	p, mean := pace{make([]float32, of.vectors.Rows), of.curvature()}, of.meanCount()
-	freedom := 0.0 // how many columns the penalty leaves free: one rating's step must not overshoot in all together
+	const flattest = 0.03 // a column near zero may grow within the epoch, and a huge step would then blow it up
+	freedom := 0.0        // how many columns the penalty leaves free: one rating's step must not overshoot in all together
 	for f, curvature := range p.columns {
-		if p.columns[f] = 1 / (max(curvature, 0.03) + (s.lambda*s.isFactor[f]+of.damping[f])/float32(mean)); of.free[f] != 0 {
+		if p.columns[f] = 1 / max(curvature+(s.lambda*s.isFactor[f]+of.damping[f])/float32(mean), flattest); of.free[f] != 0 {
 			freedom += float64(curvature * p.columns[f])
 		}
 	}
