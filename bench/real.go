@@ -73,10 +73,10 @@ func course() {
 		}})
 }
 
-// everyCommand times a session of commands, on MovieLens 100K if it is there and on the generated set.
+// everyCommand times a sequence of commands, on MovieLens 100K if it is there and on the generated set.
 func everyCommand() {
 	check(os.WriteFile(path("mine.csv"), []byte("1,5\n50,4\n100,2\n200,3\n"), 0o644))
-	session := []string{"run all --input INPUT", "run all", "run evaluate --lambda 20", "run export --format mat", "resume",
+	sequence := []string{"run all --input INPUT", "run all", "run evaluate --lambda 20", "run export --format mat", "resume",
 		"sweep --lambda 10,20 --features 10,20", "runs", "show", "compare", "report --out WORK/store/report.html",
 		"recommend --user 5", "recommend --user 5 --explain", "recommend --my-ratings WORK/mine.csv", "recommend --all", "similar 50",
 		"predict --user 5 --item 50", "predict --pairs PAIRS", "check", "merge WORK/store/cofipipe.db --db WORK/store/copy.db", "prune 2"}
@@ -88,7 +88,7 @@ func everyCommand() {
 	for round := range *rounds {
 		for i, input := range inputs {
 			afresh()
-			for c, line := range session {
+			for c, line := range sequence {
 				args := strings.Fields(line)
 				for a := range args {
 					args[a] = strings.NewReplacer("INPUT", input[0], "PAIRS", input[1], "WORK", *work).Replace(args[a])
@@ -98,7 +98,7 @@ func everyCommand() {
 		}
 	}
 	fmt.Print("\n| milliseconds, whole process | generated set | MovieLens 100K |\n| --- | --- | --- |\n")
-	for c, line := range session {
+	for c, line := range sequence {
 		fmt.Printf("| `%s` |", strings.NewReplacer("WORK/store/", "", "WORK/", "").Replace(line))
 		for i := range inputs {
 			fmt.Printf(" %.0f |", 1000*median(*rounds, func(round int) float64 { return seconds[[3]int{c, i, round}] }))

@@ -38,9 +38,6 @@ var datasets = map[string]dataset{
 	"ml-latest-small": {"", "ml-latest-small-README.html"},
 }
 
-// Datasets lists the names that Download knows.
-func Datasets() []string { return slices.Sorted(maps.Keys(datasets)) }
-
 // Terms returns the address of a data set's terms of use.
 func Terms(name string) string { return datasetsURL + "/" + datasets[name].terms }
 
@@ -49,7 +46,7 @@ func Terms(name string) string { return datasetsURL + "/" + datasets[name].terms
 func Download(ctx context.Context, name string, progress func(done, total int64)) (path string, err error) {
 	set, known := datasets[name]
 	if !known {
-		return "", fmt.Errorf("unknown data set %q; choose from %s", name, strings.Join(Datasets(), ", "))
+		return "", fmt.Errorf("unknown data set %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(datasets)), ", "))
 	}
 	cache, err := os.UserCacheDir()
 	if err != nil {

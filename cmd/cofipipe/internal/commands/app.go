@@ -109,7 +109,7 @@ func (c command) build(out, stderr io.Writer) *cli.Command {
 		Name: c.name, ArgsUsage: c.arguments, Usage: c.usage, Description: "Examples:\n" + c.examples, HideHelpCommand: true,
 		Flags: append(c.flags,
 			&cli.StringFlag{Name: "db", Value: defaultStore, EnvVars: []string{"COFIPIPE_DB"}, Usage: "the store `FILE`", TakesFile: true},
-			&cli.BoolFlag{Name: "json", Usage: "print the result as JSON", DisableDefaultText: true},
+			switchFlag("json", "print the result as JSON"),
 			countFlag("threads", "use `N` cores; results do not depend on it", "all"),
 			&cli.BoolFlag{Name: "quiet", Aliases: []string{"q"}, Usage: "print no progress or notes", DisableDefaultText: true}),
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error { return pipeline.Mark(stages.ErrUsage, err) },
