@@ -58,8 +58,8 @@ func total(tallies []Tally) (all Tally) {
 // Pools sums squared errors by a hash of the user's id, which lines up any two models and folds in
 // a fixed space. Users who share a pool are resampled together, which is as valid as resampling each.
 type Pools struct {
-	Rows    []float64 `msgpack:"-"`
-	Squares []float64 `msgpack:"-"`
+	Rows    []float64 `msgpack:"-" array:"Rows"`
+	Squares []float64 `msgpack:"-" array:"Squares"`
 }
 
 const userPools = 2048

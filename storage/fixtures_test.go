@@ -17,16 +17,16 @@ var background = context.Background()
 
 type sample struct {
 	Name   string
-	Index  []int32   `msgpack:"-"`
-	Values []float32 `msgpack:"-"`
+	Index  []int32   `msgpack:"-" array:"Index"`
+	Values []float32 `msgpack:"-" array:"Values"`
 	Inner  *sample
 	Parts  []part
 }
 
 type part struct {
-	Times []uint32  `msgpack:"-"`
-	Sums  []float64 `msgpack:"-"`
-	Raw   []byte    `msgpack:"-"`
+	Times []uint32  `msgpack:"-" array:"Times"`
+	Sums  []float64 `msgpack:"-" array:"Sums"`
+	Raw   []byte    `msgpack:"-" array:"Raw"`
 }
 
 // newSample has n small indexes and n values that do not narrow.

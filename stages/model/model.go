@@ -17,7 +17,7 @@ import (
 // Model is what a fit learned. Users and items are numbered by their place in the id lists.
 type Model struct {
 	Users, Items []string // sorted by ratings.CompareIDs
-	Counts       []int32  `msgpack:"-"` // training ratings of each item
+	Counts       []int32  `msgpack:"-" array:"Counts"` // training ratings of each item
 	Min, Max     float32  // range of the training ratings
 	Offsets      Offsets
 	Factors      Factors
@@ -35,8 +35,8 @@ type Model struct {
 type Offsets struct {
 	Kind  string
 	Mean  float32
-	Users []float32 `msgpack:"-"`
-	Items []float32 `msgpack:"-"`
+	Users []float32 `msgpack:"-" array:"Users"`
+	Items []float32 `msgpack:"-" array:"Items"`
 	// Damping is the weight β that pulls Baseline offsets to zero.
 	Damping float64
 	// Unrated is the offset of an item that has no training ratings.
@@ -46,8 +46,8 @@ type Offsets struct {
 // Factors holds a vector of Rank floats for each user and each item, end to end.
 type Factors struct {
 	Rank  int
-	Users []float32 `msgpack:"-"`
-	Items []float32 `msgpack:"-"`
+	Users []float32 `msgpack:"-" array:"Users"`
+	Items []float32 `msgpack:"-" array:"Items"`
 }
 
 // User returns one user's vector.
@@ -62,7 +62,7 @@ type Prior struct {
 	MeanCount        float64 // training ratings per user
 	// Hints, if any, centre the prior on what the user chose to rate: the sum of those items' rows
 	// over the root of their number, plus the last row. A row is a vector and then an offset.
-	Hints []float32 `msgpack:"-"`
+	Hints []float32 `msgpack:"-" array:"Hints"`
 }
 
 // Weight is the factor w by which a row's rating count scales lambda.
@@ -73,9 +73,9 @@ func Weight(count int, meanCount, exponent float64) float64 {
 // Visits shifts the ratings that a user gave within one window of time.
 type Visits struct {
 	Seconds uint32    // length of a window
-	Start   []int32   `msgpack:"-"` // user u has entries Start[u] to Start[u+1]
-	Window  []uint32  `msgpack:"-"` // Unix time / Seconds, rising
-	Shift   []float32 `msgpack:"-"`
+	Start   []int32   `msgpack:"-" array:"Start"`  // user u has entries Start[u] to Start[u+1]
+	Window  []uint32  `msgpack:"-" array:"Window"` // Unix time / Seconds, rising
+	Shift   []float32 `msgpack:"-" array:"Shift"`
 }
 
 // Unknown stands for a user or item without training ratings.

@@ -25,14 +25,14 @@ type Table struct {
 // Row r is Index[Start[r]:Start[r+1]], in rising order, and the same part of Value.
 type Matrix struct {
 	Columns int
-	Start   []int32   `msgpack:"-"`
-	Index   []int32   `msgpack:"-"`
-	Value   []float32 `msgpack:"-"`
+	Start   []int32   `msgpack:"-" array:"Start"`
+	Index   []int32   `msgpack:"-" array:"Index"`
+	Value   []float32 `msgpack:"-" array:"Value"`
 }
 
 // Times says when the ratings of a Table were given.
 type Times struct {
-	Seconds []uint32 `msgpack:"-"` // Unix time, in the order of ByUser.Value; empty if unknown
+	Seconds []uint32 `msgpack:"-" array:"Seconds"` // Unix time, in the order of ByUser.Value; empty if unknown
 	Problem string   // why Seconds is empty although the file has a time column
 }
 

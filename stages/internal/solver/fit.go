@@ -56,7 +56,7 @@ type Checkpoint struct {
 }
 
 type packed struct {
-	Values []float32 `msgpack:"-"`
+	Values []float32 `msgpack:"-" array:"Values"`
 }
 
 // Driver connects a fit to its caller.
