@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
@@ -83,7 +84,7 @@ func (j *job) evaluate() pipeline.Stage {
 		if w.Err != nil {
 			return nil, w.Err
 		}
-		errors, held := score(m, &model.Model{Min: m.Min, Max: m.Max, Offsets: *offsets}, scored)
+		errors, held := score(m, &model.Model{Model: lowrank.Model{Min: m.Min, Max: m.Max, Offsets: *offsets}}, scored)
 		w.Write(testErrors, errors)
 		if timesName == trainTimes {
 			return Metrics{TrainRMSE: &held.RMSE}, nil

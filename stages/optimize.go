@@ -72,7 +72,7 @@ func (j *job) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 	if result.Unfinished != nil {
 		w.Leave(len(result.Objectives), result.Unfinished)
 	}
-	m := result.Model
+	m := &model.Model{Model: *result.Model}
 	label(m, train)
 	w.Write(fitted, m)
 	w.Write(fitCourse, &Course{result.Trials, result.Objectives})

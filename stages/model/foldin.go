@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
@@ -20,7 +21,7 @@ type Reason struct {
 // ridge returns the items' vectors as rows, with a column of ones if the user's offset is learned
 // too, and the factorised Hessian of that user's regression on them.
 func (m *Model) ridge(items []int32, withOffset bool) (*mat.Dense, *mat.Cholesky) {
-	lambda := m.Prior.Lambda * Weight(len(items), m.Prior.MeanCount, m.Prior.Exponent)
+	lambda := m.Prior.Lambda * lowrank.Weight(len(items), m.Prior.MeanCount, m.Prior.Exponent)
 	penalties := slices.Repeat([]float64{lambda}, m.Factors.Rank)
 	if withOffset {
 		penalties = append(penalties, m.Offsets.Damping)
@@ -42,31 +43,31 @@ func (m *Model) ridge(items []int32, withOffset bool) (*mat.Dense, *mat.Cholesky
 // hint returns a row of the prior's hints, or zeros if it has none.
 func (m *Model) hint(row int) []float64 {
 	width := m.Factors.Rank + 1
-	if len(m.Prior.Hints) == 0 {
+	if len(m.Prior.Implicit) == 0 {
 		return make([]float64, width)
 	}
-	return widen(m.Prior.Hints[row*width:][:width])
+	return widen(m.Prior.Implicit[row*width:][:width])
 }
 
 // foldIn fits a user to the trained items: the regression that training solves for each user.
-func (m *Model) foldIn(items []int32, values []float32) taste {
+func (m *Model) foldIn(items []int32, values []float32) lowrank.User {
 	if len(items) == 0 {
-		return taste{}
+		return lowrank.User{}
 	}
 	k, centre := m.Factors.Rank, m.hint(len(m.Items))
 	for _, i := range items {
 		floats.AddScaled(centre, 1/math.Sqrt(float64(len(items))), m.hint(int(i)))
 	}
-	asTaste := func() taste {
-		t := taste{make([]float32, k), float32(centre[k])}
-		for f := range t.vector {
-			t.vector[f] = float32(centre[f])
+	asTaste := func() lowrank.User {
+		t := lowrank.User{Vector: make([]float32, k), Offset: float32(centre[k])}
+		for f := range t.Vector {
+			t.Vector[f] = float32(centre[f])
 		}
 		return t
 	}
 	misses, expected := mat.NewVecDense(len(items), nil), asTaste()
 	for j, i := range items {
-		misses.SetVec(j, float64(values[j]-m.score(expected, int(i))))
+		misses.SetVec(j, float64(values[j]-m.Score(expected, int(i))))
 	}
 	design, hessian := m.ridge(items, m.Offsets.Learned())
 	var move mat.VecDense
@@ -88,7 +89,7 @@ func (m *Model) explain(p person, items []candidate, picks []Pick) {
 		likeness.MulVec(design, &solved)
 		var all []Reason
 		for j, i := range p.items {
-			surprise := p.values[j] - m.score(taste{offset: p.offset}, int(i))
+			surprise := p.values[j] - m.Score(lowrank.User{Offset: p.Offset}, int(i))
 			if raised := float32(likeness.AtVec(j)) * surprise; raised > 0 {
 				all = append(all, Reason{m.Items[i], m.Titles.Name(m.Items[i]), p.values[j], raised})
 			}

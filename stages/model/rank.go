@@ -42,10 +42,10 @@ func setColumn(m kernel.Matrix, vector []float32, last float32) {
 func (r *ranker) rank(people []person, o Options) [][]Pick {
 	best := make([]shortlist, len(people))
 	for p, who := range people {
-		if who.vector == nil {
-			who.vector = make([]float32, r.Factors.Rank)
+		if who.Vector == nil {
+			who.Vector = make([]float32, r.Factors.Rank)
 		}
-		setColumn(r.people.From(0, p), who.vector, 1)
+		setColumn(r.people.From(0, p), who.Vector, 1)
 		best[p] = newShortlist(min(cmp.Or(o.Top, defaultTop), len(r.Items)))
 	}
 	for from := 0; from < len(r.Items); from += stretch {
@@ -67,13 +67,13 @@ func (r *ranker) rank(people []person, o Options) [][]Pick {
 	for p, who := range people {
 		for j, c := range best[p] {
 			if c.item != Unknown {
-				best[p][j].score = r.score(who.taste, int(c.item))
+				best[p][j].score = r.Score(who.User, int(c.item))
 			}
 		}
 		items := best[p].sorted()
 		lists[p] = make([]Pick, len(items))
 		for j, c := range items {
-			lists[p][j] = r.pick(int(c.item), r.clip(c.score))
+			lists[p][j] = r.pick(int(c.item), r.Clip(c.score))
 		}
 		if o.Explain && len(who.items) > 0 {
 			r.explain(who, items, lists[p])

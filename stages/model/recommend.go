@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -52,7 +53,7 @@ func (m *Model) Knows(user string) bool { return ratings.Find(m.Users, user) != 
 
 // person is someone to recommend to.
 type person struct {
-	taste
+	lowrank.User
 	items  []int32 // rated, in rising order
 	values []float32
 	seen   []int32 // those items and the held-out ones, in rising order
@@ -60,7 +61,7 @@ type person struct {
 
 func (r *Recommender) person(user string) (p person) {
 	if u := ratings.Find(r.Users, user); u != Unknown {
-		p.taste = r.taste(u)
+		p.User = r.User(u)
 		p.items, p.values = r.train.ByUser.Row(u)
 	}
 	p.seen = p.items
@@ -125,7 +126,7 @@ func (m *Model) RecommendFor(rated []Rating, o Options) (picks []Pick, unknown [
 	for _, i := range p.items {
 		p.values = append(p.values, values[i])
 	}
-	p.taste, p.seen = m.foldIn(p.items, p.values), p.items
+	p.User, p.seen = m.foldIn(p.items, p.values), p.items
 	return m.newRanker().rank([]person{p}, o)[0], unknown, nil
 }
 

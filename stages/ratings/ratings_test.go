@@ -97,17 +97,6 @@ func TestTransposingTwiceChangesNothing(t *testing.T) {
 	}
 }
 
-func TestTilesVisitEveryRatingInOrder(t *testing.T) {
-	m := &testkit.Shape{Users: 20, Items: 1700, Density: 0.9}.Data().Table.ByUser
-	tiling, seen, pieces := m.Tiling(1<<12), make([][]float32, m.Rows()), make([]int, m.Rows())
-	ratings.EachBatch(tiling, func() int { return 0 }, func(_, from, to int) {
-		tiling.Visit(from, to, func(r int, _ []int32, values []float32) { seen[r], pieces[r] = append(seen[r], values...), pieces[r]+1 })
-	})
-	if !slices.Equal(slices.Concat(seen...), m.Value) || slices.Min(pieces) < 2 {
-		t.Errorf("rows came in %v pieces, which should add up to the matrix", pieces)
-	}
-}
-
 func TestFinder(t *testing.T) {
 	titles := &ratings.Titles{Items: strings.Fields("1 2 3 4 5 6 7 8"), Names: []string{"Harbour, The (1972)", "Harbour: Part II, The (1974)",
 		"Twin Peaks Inn (1997)", "Twin Peaks Inn (1997)", "Éclairs, Les (1995)", "Nine (N1ne) (1995)", "1984 (1956)", "Ferryman's Oath (1993)"}}

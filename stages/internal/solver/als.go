@@ -2,7 +2,6 @@ package solver
 
 import (
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
-	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 // als alternates between the sides. With one side fixed, each row of the other is a ridge
@@ -29,9 +28,9 @@ func (a *als) step(int) float64 {
 	var terms []float64
 	var fixed *side
 	for _, s := range a.moving() {
-		curvature, tiling := s.curvature(), s.ratings.Tiling(s.vectors.Stride)
+		curvature, tiling := s.curvature(), kernel.NewTiling(s.ratings.Start, s.ratings.Index, s.ratings.Value, s.other.vectors)
 		terms, fixed = make([]float64, s.vectors.Rows), s.other
-		ratings.EachBatch(tiling, func() *[]regression { return new([]regression) }, func(batch *[]regression, from, to int) {
+		kernel.EachBatch(tiling, func() *[]regression { return new([]regression) }, func(batch *[]regression, from, to int) {
 			for len(*batch) < to-from {
 				*batch = append(*batch, regression{work: a.newWork()})
 			}
@@ -53,7 +52,7 @@ type regression struct {
 }
 
 // improve moves a batch of rows, in step with each other.
-func (a *als) improve(batch []regression, s *side, first int, tiling ratings.Tiling, curvature []float32) {
+func (a *als) improve(batch []regression, s *side, first int, tiling kernel.Tiling, curvature []float32) {
 	for j := range batch {
 		g, count := &batch[j], s.ratings.Count(first+j)
 		g.value, g.size, g.stepsLeft = a.rowPenalty(g.work, s, first+j, g.slope), 0, a.lightSteps

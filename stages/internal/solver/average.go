@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
-	"github.com/cofipipe/cofipipe/stages/model"
 )
 
 // average is the running mean of the samples' prediction matrices. Factors cannot be averaged,
@@ -81,7 +81,7 @@ func (a *average) truncate() {
 // model returns the mean as an ordinary model. Its prior for new users is the ridge that allows
 // predictions the same variance as the sampled one, made stiffer, and more so with each rating, for
 // the doubt in the items that a mean leaves out. The amounts best reproduce known users' lists.
-func (a *average) model(g *gibbs) *model.Model {
+func (a *average) model(g *gibbs) *lowrank.Model {
 	users, unit := g.expected.Rows, float32(g.unit)
 	kernel.Scale(a.users.Data, float32(math.Sqrt(g.unit)), a.users.Data)
 	kernel.Scale(a.items.Data, float32(math.Sqrt(g.unit)), a.items.Data)
@@ -94,10 +94,10 @@ func (a *average) model(g *gibbs) *model.Model {
 	if learned.Learned() {
 		learned.Users, learned.Items, learned.Damping = offsets[:users], a.offsets.Row(1)[:a.items.Rows], a.damping
 	}
-	return &model.Model{
+	return &lowrank.Model{
 		Offsets: learned,
-		Factors: model.Factors{Rank: a.rank, Users: left.Pack(a.rank), Items: a.items.Pack(a.rank)},
-		Prior:   model.Prior{Lambda: 2.5 * a.noise * length / a.looseness, Exponent: 0.25, MeanCount: g.users.meanCount(), Hints: hints.Pack(a.rank + 1)},
+		Factors: lowrank.Factors{Rank: a.rank, Users: left.Pack(a.rank), Items: a.items.Pack(a.rank)},
+		Prior:   lowrank.Prior{Lambda: 2.5 * a.noise * length / a.looseness, Exponent: 0.25, MeanCount: g.users.meanCount(), Implicit: hints.Pack(a.rank + 1)},
 		Noise:   math.Sqrt(a.noise) * g.unit,
 	}
 }

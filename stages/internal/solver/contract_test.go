@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
-	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -17,7 +17,7 @@ var medium = testkit.Shape{Users: 1200, Items: 150, Density: 0.15, Noise: 0.5, S
 
 func started(t *testing.T, p Problem, byUser ratings.Matrix, rank int) *Problem {
 	byItem := byUser.Transposed()
-	p.ByUser, p.ByItem, p.Offsets = &byUser, &byItem, model.FitOffsets(model.Baseline, 3, &byUser, &byItem)
+	p.ByUser, p.ByItem, p.Offsets = &byUser, &byItem, lowrank.FitOffsets(lowrank.Baseline, 3, &byUser, &byItem)
 	var err error
 	if p.Start, _, err = svd.Residuals(t.Context(), p.ByUser, p.ByItem, &p.Offsets, rank, 1); err != nil {
 		t.Fatal(err)

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
-	"github.com/cofipipe/cofipipe/stages/model"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -25,8 +25,8 @@ var ErrDiverged = errors.New("the fit diverged")
 type Problem struct {
 	ByUser, ByItem *ratings.Matrix
 	Seconds        []uint32 // the ratings' times, if the fit is to use them
-	Offsets        model.Offsets
-	Start          model.Factors
+	Offsets        lowrank.Offsets
+	Start          lowrank.Factors
 
 	Solver           string
 	Lambda, Exponent float64
@@ -69,7 +69,7 @@ type Driver struct {
 // Result is a finished fit. The model has no ids, counts or range yet.
 type Result struct {
 	Progress
-	Model      *model.Model
+	Model      *lowrank.Model
 	Objective  float64
 	Converged  bool
 	Unfinished *Checkpoint // from which a larger budget would go on, if the fit has not converged
@@ -80,7 +80,7 @@ type solver interface {
 	step(iteration int) float64
 	state() state
 	// finish returns the model and its objective.
-	finish() (*model.Model, float64)
+	finish() (*lowrank.Model, float64)
 }
 
 // state points to all that a solver carries from one step to the next.

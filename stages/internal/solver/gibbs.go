@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
-	"github.com/cofipipe/cofipipe/stages/model"
 )
 
 // gibbs samples the posterior of a Bayesian factorisation, and averages the samples' predictions.
@@ -109,7 +109,7 @@ func (g *gibbs) sampleUsers(iteration int, values []float32) float64 {
 	})
 }
 
-func (g *gibbs) finish() (*model.Model, float64) {
+func (g *gibbs) finish() (*lowrank.Model, float64) {
 	m := g.average.model(g)
 	m.Visits = g.visits.model()
 	m.Min, m.Max = -math.MaxFloat32, math.MaxFloat32

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
-	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -69,7 +69,7 @@ func (o *objective) load(s *side, factors, offsets []float32) {
 		copy(row, factors[r*o.rank:][:o.rank])
 		kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
 		row[s.offset], row[s.other.offset] = offsets[r]/float32(o.unit), 1
-		s.weights[r] = float32(model.Weight(s.ratings.Count(r), s.meanCount(), p.Exponent))
+		s.weights[r] = float32(lowrank.Weight(s.ratings.Count(r), s.meanCount(), p.Exponent))
 	})
 }
 
@@ -94,10 +94,10 @@ func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []fl
 }
 
 // finish returns the current vectors as a model, and J there.
-func (o *objective) finish() (*model.Model, float64) {
+func (o *objective) finish() (*lowrank.Model, float64) {
 	p := o.problem
-	m := &model.Model{Offsets: p.Offsets, Factors: p.Start,
-		Prior: model.Prior{Exponent: p.Exponent, MeanCount: o.users.meanCount()}}
+	m := &lowrank.Model{Offsets: p.Offsets, Factors: p.Start,
+		Prior: lowrank.Prior{Exponent: p.Exponent, MeanCount: o.users.meanCount()}}
 	m.Factors.Users, m.Offsets.Users = o.unload(&o.users, p.Start.Users, p.Offsets.Users)
 	m.Factors.Items, m.Offsets.Items = o.unload(&o.items, p.Start.Items, p.Offsets.Items)
 	return m, o.inRatings(o.exactly())

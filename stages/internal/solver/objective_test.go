@@ -6,14 +6,14 @@ import (
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
-	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 // textbook is J straight from its formula, in float64.
-func textbook(p *Problem, f model.Factors, o model.Offsets) (j float64) {
+func textbook(p *Problem, f lowrank.Factors, o lowrank.Offsets) (j float64) {
 	for u := range p.ByUser.Rows() {
 		index, values := p.ByUser.Row(u)
 		for n, i := range index {
@@ -98,8 +98,8 @@ func TestCourseCostsAndGradients(t *testing.T) {
 			return values
 		}
 		byItem := byUser.Transposed()
-		return &Problem{ByUser: &byUser, ByItem: &byItem, Offsets: model.FitOffsets(model.None, 0, &byUser, &byItem), Lambda: lambda,
-			Start: model.Factors{Rank: rank, Users: cut(given.Users, users), Items: cut(given.Items, items)}}
+		return &Problem{ByUser: &byUser, ByItem: &byItem, Offsets: lowrank.FitOffsets(lowrank.None, 0, &byUser, &byItem), Lambda: lambda,
+			Start: lowrank.Factors{Rank: rank, Users: cut(given.Users, users), Items: cut(given.Items, items)}}
 	}
 	j, _, _ := slopes(corner(5, 4, 3, 0))
 	testkit.Near(t, "J at λ = 0", j, 22.224603725685675, 2e-4)

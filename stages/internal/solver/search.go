@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cofipipe/cofipipe/stages/model"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -36,8 +36,8 @@ func (f *fit) search(ctx context.Context, p *Problem) error {
 		return err
 	}
 	o := newObjective(inner)
-	inner.Start = model.Factors{}  // copied, and large
-	for _, s := range o.moving() { // a row that lost all its ratings must not keep a random start
+	inner.Start = lowrank.Factors{} // copied, and large
+	for _, s := range o.moving() {  // a row that lost all its ratings must not keep a random start
 		s.vectors.EachRow(func(r int, row []float32) {
 			if s.ratings.Count(r) == 0 {
 				clear(row[:o.rank])

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
-	"github.com/cofipipe/cofipipe/stages/model"
 )
 
 // windows are the spans of time, in seconds, within which a user's ratings share a shift: a page
@@ -25,7 +25,7 @@ type visits struct {
 }
 
 type span struct {
-	model.Visits
+	lowrank.Visits
 	of        []int32       // each rating's entry
 	shifts    kernel.Matrix // two rows: the sample and the running mean
 	precision float64
@@ -50,7 +50,7 @@ func newVisits(o *objective) *visits {
 
 func (v *visits) newSpan(length uint32) *span {
 	m, seconds := v.users.ratings, v.problem.Seconds
-	s := &span{Visits: model.Visits{Seconds: length, Start: []int32{0}}, of: make([]int32, len(m.Index)), precision: 60}
+	s := &span{Visits: lowrank.Visits{Seconds: length, Start: []int32{0}}, of: make([]int32, len(m.Index)), precision: 60}
 	var seen []uint32
 	for u := range m.Rows() {
 		seen = seen[:0]
@@ -148,7 +148,7 @@ func (s *span) sample(w *visitWork, u int, of []int32, precision float64, share 
 	}
 }
 
-func (v *visits) model() (all []model.Visits) {
+func (v *visits) model() (all []lowrank.Visits) {
 	for _, s := range v.spans {
 		kernel.Scale(s.shifts.Row(1), float32(v.unit), s.shifts.Row(1))
 		s.Shift = s.shifts.Row(1)[:len(s.Window)]

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
-	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -23,7 +23,7 @@ type residuals struct {
 
 // Residuals decomposes the ratings less their offsets as U S Vᵀ, by randomised subspace iteration.
 // It returns U√S for the users, V√S for the items, and S.
-func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *model.Offsets, rank, seed int) (model.Factors, []float64, error) {
+func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *lowrank.Offsets, rank, seed int) (lowrank.Factors, []float64, error) {
 	tall := residuals{byUser, offsets.Mean, offsets.Users, offsets.Items}
 	wide := residuals{byItem, offsets.Mean, offsets.Items, offsets.Users}
 	moreItems := byItem.Rows() > byUser.Rows()
@@ -37,7 +37,7 @@ func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *mod
 	unit := float32(offsets.Spread(byUser))
 	for range rounds {
 		if err := ctx.Err(); err != nil {
-			return model.Factors{}, nil, err
+			return lowrank.Factors{}, nil, err
 		}
 		tall.times(image, basis, unit)
 		wide.times(basis, image, unit)
@@ -56,13 +56,13 @@ func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *mod
 	if moreItems {
 		image, basis = basis, image
 	}
-	return model.Factors{Rank: rank, Users: image.Pack(rank), Items: basis.Pack(rank)}, values, nil
+	return lowrank.Factors{Rank: rank, Users: image.Pack(rank), Items: basis.Pack(rank)}, values, nil
 }
 
 // times sets dst to a·m / unit.
 func (a residuals) times(dst, m kernel.Matrix, unit float32) {
-	tiling := a.Tiling(m.Stride)
-	ratings.EachBatch(tiling, func() *[]float32 { return new([]float32) }, func(scratch *[]float32, from, to int) {
+	tiling := kernel.NewTiling(a.Start, a.Index, a.Value, m)
+	kernel.EachBatch(tiling, func() *[]float32 { return new([]float32) }, func(scratch *[]float32, from, to int) {
 		clear(dst.Data[from*dst.Stride : to*dst.Stride])
 		tiling.Visit(from, to, func(r int, index []int32, values []float32) {
 			*scratch = slices.Grow((*scratch)[:0], len(index))

@@ -5,15 +5,15 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
-	"github.com/cofipipe/cofipipe/stages/model"
 )
 
 func TestResidualsMatchADenseDecomposition(t *testing.T) {
 	for _, shape := range []testkit.Shape{{Users: 90, Items: 60, Density: 0.8, Noise: 0.1}, {Users: 40, Items: 70, Density: 0.8, Noise: 0.1}} {
 		const rank = 3
 		table := shape.Data().Table
-		offsets := model.FitOffsets(model.Baseline, 3, &table.ByUser, table.ByItem())
+		offsets := lowrank.FitOffsets(lowrank.Baseline, 3, &table.ByUser, table.ByItem())
 		dense := mat.NewDense(shape.Users, shape.Items, nil)
 		for u := range shape.Users {
 			index, values := table.ByUser.Row(u)
