@@ -2,21 +2,20 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"reflect"
+	"slices"
 
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-// Load decodes an artifact into a pointer to the type that was encoded. Empty arrays come back nil.
+// Load decodes an artifact into a pointer to a struct. Arrays are matched by name: one that is empty, or
+// that the artifact lacks, comes back nil, and one that the struct lacks is skipped.
 // An artifact that is missing or corrupt is ErrDamaged.
 func (s *Store) Load(ctx context.Context, hash Hash, into any) error {
 	return s.read(ctx, func(snap *snapshot) error {
-		c, err := snap.contents(hash)
-		if err == nil {
-			err = snap.decode(ctx, c, into)
-		}
-		if err == errBadPiece {
+		err := snap.loadArtifact(ctx, hash, into)
+		if errors.Is(err, errBadPiece) {
 			return lost("artifact %s is missing or corrupt", hash)
 		}
 		return err
@@ -24,68 +23,126 @@ func (s *Store) Load(ctx context.Context, hash Hash, into any) error {
 }
 
 // Whole tells whether Load would find all of an artifact. It reads and verifies every byte.
-func (s *Store) Whole(ctx context.Context, hash Hash) (whole bool, err error) {
-	err = s.lookUp(ctx, func(snap *snapshot) error {
-		c, err := snap.contents(hash)
-		if err == nil {
-			err = inParallel(ctx, len(c.Pieces), func(i int) error { return snap.loadPiece(c.Pieces[i], nil) })
-		}
-		if whole = err == nil; err == errBadPiece {
+func (s *Store) Whole(ctx context.Context, hash Hash) (bool, error) {
+	whole := false
+	err := s.readIfExists(ctx, func(snap *snapshot) error {
+		err := snap.verifyArtifact(ctx, hash)
+		if errors.Is(err, errBadPiece) {
 			return nil
 		}
+		whole = err == nil
 		return err
 	})
 	return whole, err
 }
 
+// contents returns errBadPiece if the artifact's record is absent or corrupt.
 func (s *snapshot) contents(hash Hash) (*contents, error) {
 	c, err := get[contents](s, artifactsBucket, string(hash))
-	if c == nil && err == nil {
+	if err != nil {
+		return nil, err
+	}
+	if c == nil {
 		return nil, errBadPiece
 	}
-	return c, err
+	return c, nil
 }
 
-func (s *snapshot) decode(ctx context.Context, c *contents, into any) error {
-	hashes := c.Pieces
-	load := func(parts ...[]byte) error {
-		pieces := cut(parts)
-		defer func() { hashes = hashes[len(pieces):] }()
-		return inParallel(ctx, len(pieces), func(i int) error { return s.loadPiece(hashes[i], pieces[i]) })
+func (s *snapshot) verifyArtifact(ctx context.Context, hash Hash) error {
+	c, err := s.contents(hash)
+	if err != nil {
+		return err
 	}
+	return inParallel(ctx, len(c.Pieces), func(i int) error { return s.loadPiece(c.Pieces[i], nil) })
+}
+
+// loadArtifact decodes the header first, because it says which nested structs, and so which arrays, there are.
+func (s *snapshot) loadArtifact(ctx context.Context, hash Hash, into any) error {
+	c, err := s.contents(hash)
+	if err != nil {
+		return err
+	}
+	parts := make([][]byte, len(c.Sizes))
 	header := make([]byte, c.Sizes[0])
-	if err := load(header); err != nil {
+	if err := s.loadParts(ctx, c, [][]byte{header}); err != nil {
 		return err
 	}
 	if err := msgpack.Unmarshal(header, into); err != nil {
 		return fmt.Errorf("the artifact is not a %T: %w", into, err)
 	}
-	arrays, sizes := appendArrays(nil, reflect.ValueOf(into)), c.Sizes[1:]
-	if len(arrays) != len(sizes) {
-		return fmt.Errorf("the artifact is not a %T: it has %d arrays, not %d", into, len(sizes), len(arrays))
+	if err := c.allocateArrays(into, parts[1:]); err != nil {
+		return fmt.Errorf("the artifact is not a %T: %w", into, err)
 	}
-	parts := make([][]byte, len(arrays))
-	for i, array := range arrays {
-		array.SetZero()
-		if n := sizes[i] / int(array.Type().Elem().Size()); n > 0 {
-			array.Set(reflect.MakeSlice(array.Type(), n, n))
-		}
-		if parts[i] = bytesOf(array); len(parts[i]) != sizes[i] {
-			return fmt.Errorf("the artifact is not a %T: one of its arrays is not a %s", into, array.Type())
-		}
-	}
-	return load(parts...)
+	return s.loadParts(ctx, c, parts)
 }
 
-// addArtifacts stores what is missing or damaged of the artifacts.
-func (w *writer) addArtifacts(artifacts ...*Artifact) error {
-	for _, a := range artifacts {
-		for i, hash := range a.contents.Pieces {
-			if err := w.addPiece(hash, func() (piece, error) { return w.pack(hash, a.pieces[i]), nil }); err != nil {
-				return err
-			}
+// allocateArrays makes the arrays of into, and puts the memory of each at its stored position in memory.
+func (c *contents) allocateArrays(into any, memory [][]byte) error {
+	arrays, err := arraysOf(into)
+	if err != nil {
+		return err
+	}
+	names, sizes := c.Names, c.Sizes[1:]
+	if len(names) != len(sizes) {
+		names, err = format1Names(arrays, len(sizes))
+		if err != nil {
+			return err
 		}
-		w.put(artifactsBucket, string(a.Hash), a.contents)
+	}
+	for _, a := range arrays {
+		position := slices.Index(names, a.name)
+		if position < 0 {
+			a.value.SetZero()
+			continue
+		}
+		if err := a.allocate(sizes[position]); err != nil {
+			return err
+		}
+		memory[position] = a.bytes()
 	}
 	return nil
+}
+
+// loadParts fills the memory given for each part of an artifact. It skips a part that has none.
+func (s *snapshot) loadParts(ctx context.Context, c *contents, parts [][]byte) error {
+	var hashes []Hash
+	var targets [][]byte
+	first := 0 // the part's first piece
+	for i, part := range parts {
+		pieces := slices.Collect(slices.Chunk(part, pieceSize))
+		hashes = append(hashes, c.Pieces[first:first+len(pieces)]...)
+		targets = append(targets, pieces...)
+		first += (c.Sizes[i] + pieceSize - 1) / pieceSize
+	}
+	return inParallel(ctx, len(hashes), func(i int) error { return s.loadPiece(hashes[i], targets[i]) })
+}
+
+// addArtifact stores what is missing or damaged of an artifact.
+func (w *writer) addArtifact(a *Artifact) error {
+	stored, err := get[contents](w.snapshot, artifactsBucket, string(a.Hash))
+	if err != nil {
+		return err
+	}
+	if stored != nil && stored.namesDataOtherwise(&a.contents) {
+		return fmt.Errorf("artifact %s is stored with the arrays %q, not %q", a.Hash, stored.Names, a.contents.Names)
+	}
+	for i, hash := range a.contents.Pieces {
+		pack := func() (piece, error) { return w.pack(hash, a.pieces[i]), nil }
+		if err := w.addPiece(hash, pack); err != nil {
+			return err
+		}
+	}
+	w.put(artifactsBucket, string(a.Hash), a.contents)
+	return nil
+}
+
+// namesDataOtherwise tells whether two artifacts with one hash give some array's data different names.
+// Storing the second would then change what the first loads as.
+func (c *contents) namesDataOtherwise(other *contents) bool {
+	for i, name := range c.Names {
+		if c.Sizes[1+i] > 0 && name != other.Names[i] {
+			return true
+		}
+	}
+	return false
 }

@@ -20,7 +20,7 @@ func TestValuesComeBack(t *testing.T) {
 		equal(t, "whole", must(s.Whole(t.Context(), result.Outputs["out"])), true)
 		equal(t, "value", load(s, result.Outputs["out"]), value)
 	}
-	wantError(t, s.Load(t.Context(), must(Encode(large)).Hash, new(part)), "not a *storage.part")
+	wantError(t, s.Load(t.Context(), must(Encode(large)).Hash, new([]int)), "not a *[]int")
 	if err := s.Load(t.Context(), "absent", new(sample)); !errors.Is(err, ErrDamaged) {
 		t.Errorf("loading what is absent: %v", err)
 	}

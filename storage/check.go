@@ -22,7 +22,7 @@ type Report struct {
 // Check reads and verifies the whole store. Damage goes in the report; the error is ErrDamaged only
 // for a file of which nothing can be read.
 func (s *Store) Check(ctx context.Context) (*Report, error) {
-	report := &Report{Format: formatVersion}
+	report := &Report{}
 	var flaws []string
 	err := s.inspect(ctx, &flaws, func(snap *snapshot) error {
 		// Flaws are listed, so these return no error.
@@ -33,6 +33,7 @@ func (s *Store) Check(ctx context.Context) (*Report, error) {
 
 		report.Runs, report.Sweeps, report.Results = len(all.runs), len(all.sweeps), len(all.results)
 		report.Artifacts, report.Checkpoints = len(all.artifacts), len(all.checkpoints)
+		report.Format = snap.format
 		report.Bytes, report.WasteBytes = snap.size, free*pageSize+surplus
 		bad, err := all.damagedArtifacts(ctx, func(hash Hash) error { return snap.loadPiece(hash, nil) })
 		report.Problems, report.AffectedRuns = all.losses(bad)

@@ -176,13 +176,13 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	putRun(s, "a")
 	db := must(bolt.Open(s.Path(), 0, nil))
 	ok(db.Update(func(tx *bolt.Tx) error {
-		return tx.Bucket([]byte(storeBucket)).Put([]byte(formatKey), must(seal(storeBucket, formatKey, 2)))
+		return tx.Bucket([]byte(storeBucket)).Put([]byte(formatKey), must(seal(storeBucket, formatKey, 3)))
 	}))
 	ok(db.Close())
 	_, read := s.Result(t.Context(), "k")
 	_, check := s.Check(t.Context())
 	for _, err := range []error{read, check, s.PutResult(t.Context(), Result{Key: "k"})} {
-		wantError(t, err, "it has format 2")
+		wantError(t, err, "it has format 3")
 		equal(t, "is ErrTooNew", errors.Is(err, ErrTooNew), true)
 	}
 }
@@ -194,7 +194,7 @@ func TestCheckNamesRunsAndRerunHeals(t *testing.T) {
 	putRun(s, "b", newSample(2, 5000))
 	hash := putRun(s, "c", shared).Steps[0].Outputs["out"]
 	file := must(os.ReadFile(s.Path()))
-	file[bytes.Index(file, bytesOf(reflect.ValueOf(shared.Values)))+100] ^= 1
+	file[bytes.Index(file, array{value: reflect.ValueOf(shared.Values)}.bytes())+100] ^= 1
 	ok(os.WriteFile(s.Path(), file, 0o666))
 
 	equal(t, "affected", must(s.Check(t.Context())).AffectedRuns, []int{1, 3})

@@ -5,9 +5,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"reflect"
 	"slices"
-	"unsafe"
 
 	"github.com/vmihailenco/msgpack/v5"
 	"github.com/zeebo/xxh3"
@@ -35,37 +33,73 @@ type Artifact struct {
 	pieces   [][]byte // in the order of contents.Pieces; they share the value's memory
 }
 
-// contents lists the parts of an artifact: a msgpack header, then each array. Its hash is the artifact's.
+// contents lists the parts of an artifact: a msgpack header, then each array.
 type contents struct {
-	Sizes  []int  // of each part, in bytes
-	Pieces []Hash // of all parts in turn
+	Sizes  []int    // of each part, in bytes
+	Pieces []Hash   // of all parts in turn
+	Names  []string `msgpack:",omitempty"` // of each array; format 1 has none
 }
 
-// Encode hashes a struct, or a pointer to one. Its exported slices of numbers tagged `msgpack:"-"`,
-// also those inside structs, pointers and slices, are stored as raw arrays, and equal arrays only once.
-// They are not copied, so they must not change until the artifact is stored. The rest is stored as
-// msgpack, where the only maps with a steady hash are map[string]string, map[string]bool and map[string]any.
+// hash is the artifact's hash. It leaves out the names, so a value has the same hash in every format.
+func (c contents) hash() (Hash, error) {
+	c.Names = nil
+	encoded, err := marshal(c)
+	return hashOf(encoded), err
+}
+
+// Encode hashes a struct, or a pointer to one.
+//
+// A slice of numbers tagged `msgpack:"-" array:"Name"` is stored raw, and equal arrays only once. It may
+// lie inside structs, pointers and slices. It is stored under its path, such as "Visits.0.Name", in which
+// a field has the name that it has in msgpack. Arrays are not copied, so they must not change until the
+// artifact is stored.
+//
+// The rest is stored as a msgpack header, where the only maps with a steady hash are map[string]string,
+// map[string]bool and map[string]any. Any other field tagged `msgpack:"-"` is not stored at all.
+//
+// In a type that format 1 stored, a new array, or a new field that holds arrays, needs the tag `since:"2"`.
+// Such an array is left out while it is empty, so it changes no hash until it is used.
 func Encode(v any) (*Artifact, error) {
-	header, err := marshal(v)
+	parts, names, err := partsOf(v)
 	if err != nil {
 		return nil, fmt.Errorf("encoding %T: %w", v, err)
 	}
-	parts := [][]byte{header}
-	for _, array := range appendArrays(nil, reflect.ValueOf(v)) {
-		parts = append(parts, bytesOf(array))
-	}
-	a := &Artifact{pieces: cut(parts)}
+	a := &Artifact{contents: contents{Names: names}}
 	for _, part := range parts {
 		a.contents.Sizes = append(a.contents.Sizes, len(part))
+		a.pieces = slices.AppendSeq(a.pieces, slices.Chunk(part, pieceSize))
 	}
 	a.contents.Pieces = make([]Hash, len(a.pieces))
-	_ = inParallel(context.Background(), len(a.pieces), func(i int) error {
+	err = inParallel(context.Background(), len(a.pieces), func(i int) error {
 		a.contents.Pieces[i] = hashOf(a.pieces[i])
 		return nil
 	})
-	list, err := marshal(a.contents)
-	a.Hash = hashOf(list)
+	if err != nil {
+		return nil, err
+	}
+	a.Hash, err = a.contents.hash()
 	return a, err
+}
+
+// partsOf returns the header of v followed by its arrays, and the names of the arrays.
+func partsOf(v any) (parts [][]byte, names []string, err error) {
+	arrays, err := arraysOf(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	header, err := marshal(v)
+	if err != nil {
+		return nil, nil, err
+	}
+	parts = [][]byte{header}
+	for _, a := range arrays {
+		if a.sinceFormat2 && a.value.Len() == 0 {
+			continue
+		}
+		parts = append(parts, a.bytes())
+		names = append(names, a.name)
+	}
+	return parts, names, nil
 }
 
 func marshal(v any) ([]byte, error) {
@@ -75,43 +109,4 @@ func marshal(v any) ([]byte, error) {
 	encoder.Reset(&buffer)
 	err := encoder.SetSortMapKeys(true).Encode(v)
 	return buffer.Bytes(), err
-}
-
-func cut(parts [][]byte) (pieces [][]byte) {
-	for _, part := range parts {
-		pieces = slices.AppendSeq(pieces, slices.Chunk(part, pieceSize))
-	}
-	return pieces
-}
-
-// appendArrays appends the fields of v that are stored raw.
-func appendArrays(arrays []reflect.Value, v reflect.Value) []reflect.Value {
-	switch v.Kind() {
-	case reflect.Pointer:
-		return appendArrays(arrays, v.Elem())
-	case reflect.Slice, reflect.Array:
-		if element := v.Type().Elem(); element.Kind() != reflect.String && !isNumber(element) {
-			for i := range v.Len() {
-				arrays = appendArrays(arrays, v.Index(i))
-			}
-		}
-	case reflect.Struct:
-		for field, value := range v.Fields() {
-			switch {
-			case !field.IsExported() && !field.Anonymous:
-			case field.Tag.Get("msgpack") != "-":
-				arrays = appendArrays(arrays, value)
-			case value.Kind() == reflect.Slice && isNumber(field.Type.Elem()):
-				arrays = append(arrays, value)
-			}
-		}
-	}
-	return arrays
-}
-
-func isNumber(t reflect.Type) bool { return reflect.Int <= t.Kind() && t.Kind() <= reflect.Float64 }
-
-// bytesOf is the memory of a slice of numbers. Every supported CPU is little-endian.
-func bytesOf(array reflect.Value) []byte {
-	return unsafe.Slice((*byte)(array.UnsafePointer()), array.Len()*int(array.Type().Elem().Size()))
 }

@@ -122,7 +122,11 @@ func (m merger) mergeSweeps() {
 				continue
 			}
 			if r.Sweep.Winner == "" {
-				r, our.Sweep.Cells = our, cells
+				our.Sweep.Cells = cells
+				if len(our.Sweep.Request) == 0 {
+					our.Sweep.Request = r.Sweep.Request
+				}
+				r = our
 			}
 		}
 		m.put(sweepsBucket, string(r.Sweep.Identity), r)

@@ -37,6 +37,7 @@ type snapshot struct {
 	meta    meta
 	earlier meta // the commit before
 	buckets map[string]span
+	format  int
 	flaws   *[]string // if set, flaws are listed here and reading goes on
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // formatVersion is the layout that this package writes, and the newest that it reads.
-const formatVersion = 1
+const formatVersion = 2
 
 const (
 	storeBucket       = "cofipipe"    // formatKey and nextRunKey
@@ -52,6 +52,7 @@ func (s *snapshot) readDirectory() error {
 	case version == nil || len(s.buckets) < len(bucketNames):
 		return s.flaw("its format record or its list of buckets is corrupt")
 	}
+	s.format = *version
 	return nil
 }
 

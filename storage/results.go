@@ -24,9 +24,13 @@ func (s *Store) Result(ctx context.Context, key Key) (*Result, error) {
 // PutResult stores the artifacts and then the result, in place of any with the same key.
 func (s *Store) PutResult(ctx context.Context, result Result, artifacts ...*Artifact) error {
 	return s.write(ctx, func(w *writer) error {
-		err := w.addArtifacts(artifacts...)
+		for _, artifact := range artifacts {
+			if err := w.addArtifact(artifact); err != nil {
+				return err
+			}
+		}
 		w.put(resultsBucket, string(result.Key), result)
-		return err
+		return nil
 	})
 }
 
@@ -45,7 +49,7 @@ func (s *Store) Checkpoint(ctx context.Context, key Key) (*Checkpoint, error) {
 // PutCheckpoint replaces the checkpoint under key, and frees the old one's space in the same commit.
 func (s *Store) PutCheckpoint(ctx context.Context, key Key, iteration int, state *Artifact) error {
 	return s.write(ctx, func(w *writer) error {
-		if err := w.addArtifacts(state); err != nil {
+		if err := w.addArtifact(state); err != nil {
 			return err
 		}
 		w.put(checkpointsBucket, string(key), Checkpoint{iteration, state.Hash})
@@ -56,7 +60,7 @@ func (s *Store) PutCheckpoint(ctx context.Context, key Key, iteration int, state
 // DropCheckpoint removes the checkpoint under key, if there is one.
 func (s *Store) DropCheckpoint(ctx context.Context, key Key) error {
 	found := false
-	err := s.lookUp(ctx, func(snap *snapshot) (err error) {
+	err := s.readIfExists(ctx, func(snap *snapshot) (err error) {
 		_, found, err = snap.find(checkpointsBucket, string(key))
 		return err
 	})
@@ -95,7 +99,7 @@ func (w *writer) freeCheckpoint(key Key, successor *Artifact) error {
 }
 
 func lookUp[T any](ctx context.Context, s *Store, bucket string, key Key) (record *T, err error) {
-	err = s.lookUp(ctx, func(snap *snapshot) (err error) {
+	err = s.readIfExists(ctx, func(snap *snapshot) (err error) {
 		record, err = get[T](snap, bucket, string(key))
 		return err
 	})

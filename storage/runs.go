@@ -36,6 +36,10 @@ type Run struct {
 	Checkpoint Key    // of the stage that it is in, or stopped in
 	Target     string // the last stage asked for
 	Created    time.Time
+
+	Files       map[string]string // the content hash of each file read, by the name of its setting
+	ResumedFrom int               // the iteration from which its fit was continued, if any
+	Folder      string            // where it was last exported
 }
 
 type runRecord struct {
@@ -144,6 +148,31 @@ func (s *Store) UpdateRun(ctx context.Context, run *Run) error {
 		updated := runRecord{*run, stored.Asked, s.holderName()}
 		updated.Run.Tags, updated.Run.Created = stored.Run.Tags, stored.Run.Created
 		w.putRun(&updated)
+		return nil
+	})
+}
+
+// Tag gives a tag to the run with this number, and takes it from any other run.
+func (s *Store) Tag(ctx context.Context, number int, tag string) error {
+	return s.write(ctx, func(w *writer) error {
+		records, err := w.runs()
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(records, func(r *runRecord) bool { return r.Run.Number == number }) {
+			return fmt.Errorf("run %d is not stored", number)
+		}
+		for _, r := range records {
+			hasTag := slices.Contains(r.Run.Tags, tag)
+			switch {
+			case r.Run.Number == number && !hasTag:
+				r.Run.Tags = append(r.Run.Tags, tag)
+				w.putRun(r)
+			case r.Run.Number != number && hasTag:
+				r.Run.Tags = without(r.Run.Tags, []string{tag})
+				w.putRun(r)
+			}
+		}
 		return nil
 	})
 }

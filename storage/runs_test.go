@@ -57,7 +57,7 @@ func TestRunWithoutItsHolderIsInterrupted(t *testing.T) {
 
 func TestSweepsByRecency(t *testing.T) {
 	s := newStore(t)
-	a, b := Sweep{"a", []Key{"x"}, "w", []byte("body")}, Sweep{Identity: "b"}
+	a, b := Sweep{Identity: "a", Cells: []Key{"x"}, Winner: "w", Body: []byte("body"), Request: []byte("grid")}, Sweep{Identity: "b"}
 	for _, sweep := range []Sweep{{Identity: "a"}, b, a} {
 		ok(s.PutSweep(t.Context(), sweep))
 	}

@@ -79,8 +79,8 @@ func (s *Store) inspect(ctx context.Context, flaws *[]string, look func(*snapsho
 	return s.explain(err)
 }
 
-// lookUp is read for questions to which a missing store is an empty one.
-func (s *Store) lookUp(ctx context.Context, look func(*snapshot) error) error {
+// readIfExists is read for questions to which a missing store is an empty one.
+func (s *Store) readIfExists(ctx context.Context, look func(*snapshot) error) error {
 	if err := s.read(ctx, look); !errors.Is(err, ErrNoStore) {
 		return err
 	}

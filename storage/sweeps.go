@@ -12,7 +12,8 @@ type Sweep struct {
 	Identity Key
 	Cells    []Key  // the results that Prune keeps for it
 	Winner   Key    // the Identity of the winning run; empty while it is unfinished, and for a shard
-	Body     []byte // opaque to the store
+	Body     []byte // its outcome; opaque to the store
+	Request  []byte // what was asked for, so that it can be resumed; opaque, and empty in format 1
 }
 
 type sweepRecord struct {
@@ -35,7 +36,7 @@ func (s *Store) PutSweep(ctx context.Context, sweep Sweep) error {
 
 // Sweeps lists the sweeps, the most recent first. A missing store has none.
 func (s *Store) Sweeps(ctx context.Context) (sweeps []Sweep, err error) {
-	err = s.lookUp(ctx, func(snap *snapshot) error {
+	err = s.readIfExists(ctx, func(snap *snapshot) error {
 		records, err := snap.sweeps()
 		for _, r := range records {
 			sweeps = append(sweeps, r.Sweep)

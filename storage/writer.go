@@ -127,6 +127,9 @@ func (w *writer) commit() error {
 	if w.failed != nil || len(w.changes) == 0 {
 		return w.failed
 	}
+	if w.format < formatVersion { // so that an older cofipipe refuses the file, and does not misread it
+		w.put(storeBucket, formatKey, formatVersion)
+	}
 	err := w.transact()
 	w.changes, w.pending, w.scratch = nil, 0, w.scratch[:0]
 	snap, readErr := newSnapshot(w.file, nil)
