@@ -7,6 +7,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/sample"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -17,7 +18,7 @@ var dataFiles = []string{"input", "titles", "test", "my-ratings"}
 // earlier run has read is pinned to its hash then, so it may be gone, unless a stage needs it again.
 type files struct {
 	job     *job
-	opened  map[string]*input.Source
+	opened  map[string]*source.File
 	hashed  map[string]bool // as opposed to pinned
 	memory  *input.Data
 	changed []string // pinned files that now hold something else
@@ -45,9 +46,9 @@ func (f *files) hash(ctx context.Context, newData bool) error {
 			}
 			continue
 		}
-		source, err := f.open(ctx, name)
-		if source != nil && err == nil {
-			j.values[name+pipeline.FileSuffix], err = source.Hash(ctx)
+		file, err := f.open(ctx, name)
+		if file != nil && err == nil {
+			j.values[name+pipeline.FileSuffix], err = file.Hash(ctx)
 			f.hashed[name] = true
 		}
 		if err != nil {
@@ -73,8 +74,8 @@ func (f *files) noteIfChanged(ctx context.Context, name string) {
 	if info, err := os.Stat(path); pinned == "" || err != nil || !info.Mode().IsRegular() && !info.IsDir() {
 		return
 	}
-	if source, err := f.open(ctx, name); err == nil && source != nil {
-		if hash, err := source.Hash(ctx); err == nil && hash != pinned {
+	if file, err := f.open(ctx, name); err == nil && file != nil {
+		if hash, err := file.Hash(ctx); err == nil && hash != pinned {
 			f.changed = append(f.changed, path)
 		}
 	}
@@ -95,9 +96,9 @@ func build(all []Rating) (*input.Data, error) {
 }
 
 // open returns the file of a setting, or nil if there is none.
-func (f *files) open(ctx context.Context, name string) (source *input.Source, err error) {
-	if source, ok := f.opened[name]; ok {
-		return source, nil
+func (f *files) open(ctx context.Context, name string) (file *source.File, err error) {
+	if file, ok := f.opened[name]; ok {
+		return file, nil
 	}
 	j := f.job
 	setting, _ := Schema.Lookup(name)
@@ -105,61 +106,61 @@ func (f *files) open(ctx context.Context, name string) (source *input.Source, er
 	case path == "-" && j.given[name] == "":
 		return nil, badInput("the ratings came from standard input and are needed again: give --%s", name)
 	case path != "" && name == "titles":
-		source, err = input.OpenTitles(path)
+		file, err = source.OpenTitles(path)
 	case path != "" && setting.IsPath(path):
-		source, err = input.Open(path)
+		file, err = source.Open(path)
 	case name == "input" && j.settings.Dataset == "sample":
-		source = input.FromBytes("the sample", sample.Ratings())
+		file = source.FromBytes("the sample", sample.Ratings())
 	case name == "titles" && j.settings.Dataset == "sample":
-		source = input.FromBytes("the sample's titles", sample.Titles())
+		file = source.FromBytes("the sample's titles", sample.Titles())
 	case name == "input" && j.settings.Dataset != "":
-		source, err = f.download(ctx)
+		file, err = f.download(ctx)
 	case name == "titles":
-		if source, err = f.open(ctx, "input"); source != nil {
-			source = source.TitlesBeside()
+		if file, err = f.open(ctx, "input"); file != nil {
+			file = file.TitlesBeside()
 		}
 	}
 	if err == nil {
-		f.opened[name] = source
+		f.opened[name] = file
 	}
-	return source, err
+	return file, err
 }
 
-func (f *files) download(ctx context.Context) (*input.Source, error) {
-	path, err := input.Download(ctx, f.job.settings.Dataset, func(done, total int64) {
+func (f *files) download(ctx context.Context) (*source.File, error) {
+	path, err := source.Download(ctx, f.job.settings.Dataset, func(done, total int64) {
 		f.job.report(Event{Kind: Advanced, Stage: "download", Done: done, Total: total})
 	})
 	if err != nil {
 		return nil, err
 	}
-	return input.Open(path)
+	return source.Open(path)
 }
 
 // read returns the file that the job's keys speak of, or nil if they speak of none.
-func (f *files) read(ctx context.Context, name string) (*input.Source, error) {
+func (f *files) read(ctx context.Context, name string) (*source.File, error) {
 	wanted := f.job.values[name+pipeline.FileSuffix]
 	if wanted == "" {
 		return nil, nil
 	} else if f.hashed[name] {
 		return f.opened[name], nil
 	}
-	source, err := f.open(ctx, name)
+	file, err := f.open(ctx, name)
 	if err != nil {
 		return nil, err
-	} else if source == nil {
+	} else if file == nil {
 		return nil, badInput("the %s file of the earlier run is needed again: give --%s", name, name)
 	}
-	hash, err := source.Hash(ctx)
+	hash, err := file.Hash(ctx)
 	if err == nil && hash != wanted {
-		err = badInput("%s has changed since the earlier run read it: to use it as it is now, give --%s", source.Name, name)
+		err = badInput("%s has changed since the earlier run read it: to use it as it is now, give --%s", file.Name, name)
 	}
-	return source, err
+	return file, err
 }
 
 func (f *files) close() {
-	for _, source := range f.opened {
-		if source != nil {
-			_ = source.Close() // it was only read
+	for _, file := range f.opened {
+		if file != nil {
+			_ = file.Close() // it was only read
 		}
 	}
 }
@@ -169,7 +170,7 @@ func sourceName(values pipeline.Values) string {
 	case dataset == "sample":
 		return "the built-in synthetic sample"
 	case dataset != "":
-		return dataset + " (terms of use: " + input.Terms(dataset) + ")"
+		return dataset + " (terms of use: " + source.Terms(dataset) + ")"
 	case values["input"] == "-":
 		return "standard input"
 	case values["input"] == "":

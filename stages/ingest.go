@@ -114,20 +114,20 @@ func (j *job) readRatings(ctx context.Context, name string, options input.Option
 	if name == "input" && j.files.memory != nil {
 		return j.files.memory, nil
 	}
-	source, err := j.files.read(ctx, name)
-	if source == nil || err != nil {
+	file, err := j.files.read(ctx, name)
+	if file == nil || err != nil {
 		return &input.Data{Table: &ratings.Table{}}, err
 	}
-	return source.Ratings(ctx, options)
+	return input.Ratings(ctx, file, options)
 }
 
 // readTitles does not let a file that merely lies beside the input stop the run.
 func (j *job) readTitles(ctx context.Context, facts *Ingested) (*ratings.Titles, error) {
-	source, err := j.files.read(ctx, "titles")
-	if source == nil || err != nil {
+	file, err := j.files.read(ctx, "titles")
+	if file == nil || err != nil {
 		return &ratings.Titles{}, err
 	}
-	titles, err := source.Titles(ctx)
+	titles, err := input.Titles(ctx, file)
 	if errors.Is(err, ErrBadInput) && j.settings.Titles == "" {
 		facts.TitlesProblem = err.Error()
 		return &ratings.Titles{}, nil
@@ -136,13 +136,13 @@ func (j *job) readTitles(ctx context.Context, facts *Ingested) (*ratings.Titles,
 }
 
 func (j *job) readMine(ctx context.Context, facts *Ingested, titles *ratings.Titles, users, items []string) (*ratings.Table, error) {
-	source, err := j.files.read(ctx, "my-ratings")
-	if source == nil || err != nil {
+	file, err := j.files.read(ctx, "my-ratings")
+	if file == nil || err != nil {
 		return &ratings.Table{}, err
 	}
-	rated, err := source.MyRatings(ctx)
+	rated, err := input.MyRatings(ctx, file)
 	if len(rated) == 0 || err != nil {
-		return nil, cmp.Or(err, badInput("%s has no ratings", source.Name))
+		return nil, cmp.Or(err, badInput("%s has no ratings", file.Name))
 	}
 	if slices.Contains(users, Me) {
 		return nil, badInput("the ratings already have a user %q, so --my-ratings cannot add one", Me)
@@ -151,7 +151,7 @@ func (j *job) readMine(ctx context.Context, facts *Ingested, titles *ratings.Tit
 	for _, r := range rated {
 		item, err := finder.FindWhole(r.Item)
 		if err != nil {
-			return nil, badInput("%s line %d: %w", source.Name, r.Line, err)
+			return nil, badInput("%s line %d: %w", file.Name, r.Line, err)
 		}
 		mine = append(mine, Rating{User: Me, Item: item, Value: r.Value})
 	}

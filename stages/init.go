@@ -60,7 +60,7 @@ func (j *job) init() pipeline.Stage {
 			random.New(s.Seed, 0).Normal(s.Users, deviation)
 			random.New(s.Seed, 1).Normal(s.Items, deviation)
 		default:
-			var given *input.Factors
+			var given *input.Features
 			if given, err = j.givenFactors(ctx, w, facts); err == nil {
 				s.Factors, err = align(given, train, facts)
 			}
@@ -71,13 +71,13 @@ func (j *job) init() pipeline.Stage {
 	}}
 }
 
-func (j *job) givenFactors(ctx context.Context, w *pipeline.Work, facts *Start) (*input.Factors, error) {
+func (j *job) givenFactors(ctx context.Context, w *pipeline.Work, facts *Start) (*input.Features, error) {
 	if j.settings.Init != "genres" {
-		source, err := j.files.read(ctx, "init")
+		file, err := j.files.read(ctx, "init")
 		if err != nil {
 			return nil, err
 		}
-		return source.Factors(ctx)
+		return input.Factors(ctx, file)
 	}
 	titles := pipeline.Read[ratings.Titles](w, itemTitles)
 	if w.Err != nil {
@@ -100,7 +100,7 @@ func (j *job) givenFactors(ctx context.Context, w *pipeline.Work, facts *Start) 
 		row[0] = 1
 		flags.Values = append(flags.Values, row...)
 	}
-	return &input.Factors{Items: flags}, nil
+	return &input.Features{Items: flags}, nil
 }
 
 func checkRank(rank int) error {
@@ -111,7 +111,7 @@ func checkRank(rank int) error {
 }
 
 // align puts given vectors in the order of the training rows' ids.
-func align(given *input.Factors, train *ratings.Table, facts *Start) (f model.Factors, err error) {
+func align(given *input.Features, train *ratings.Table, facts *Start) (f model.Factors, err error) {
 	f.Rank = cmp.Or(given.Items, given.Users).Columns
 	if given.Users != nil && given.Users.Columns != f.Rank {
 		return f, badInput("--init gives items %d features, but users %d", f.Rank, given.Users.Columns)

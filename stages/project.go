@@ -17,15 +17,15 @@ import (
 	"strconv"
 
 	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/solver"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
 // Kinds of failure, for errors.Is. Package storage has those of the store.
 var (
 	ErrUsage    = pipeline.ErrUsage
-	ErrBadInput = input.ErrBad
+	ErrBadInput = source.ErrBad
 	ErrDiverged = solver.ErrDiverged
 )
 

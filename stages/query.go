@@ -6,6 +6,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/model"
 )
 
@@ -23,22 +24,22 @@ func ReadPairs(ctx context.Context, path string, given Settings) ([]Pair, error)
 	if err != nil {
 		return nil, err
 	}
-	source, err := input.Open(path)
+	file, err := source.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	return source.Pairs(ctx, s.inputOptions())
+	defer file.Close()
+	return input.Pairs(ctx, file, s.inputOptions())
 }
 
 // ReadMyRatings reads one person's rows of item, by id or title, and rating.
 func ReadMyRatings(ctx context.Context, path string) (mine []model.Rating, err error) {
-	source, err := input.Open(path)
+	file, err := source.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer source.Close()
-	rated, err := source.MyRatings(ctx)
+	defer file.Close()
+	rated, err := input.MyRatings(ctx, file)
 	for _, r := range rated {
 		mine = append(mine, model.Rating{Item: r.Item, Value: r.Value})
 	}

@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/storage"
 )
@@ -100,7 +100,7 @@ func (j *job) settle(ctx context.Context, newData bool) (err error) {
 	if j.values, j.settings, err = resolve(j.given, j.inherited); err != nil {
 		return err
 	}
-	j.files = &files{job: j, opened: map[string]*input.Source{}, hashed: map[string]bool{}}
+	j.files = &files{job: j, opened: map[string]*source.File{}, hashed: map[string]bool{}}
 	if err = j.files.hash(ctx, newData); err != nil {
 		j.files.close()
 	}

@@ -19,6 +19,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
 	"github.com/cofipipe/cofipipe/stages/model"
 )
@@ -153,10 +154,10 @@ func TestExportsGiveBackTheRMSE(t *testing.T) {
 func TestAMATExportHoldsTheFactorsUnderTheirIds(t *testing.T) {
 	p := newProject(t)
 	r := testkit.Must(p.Run(t.Context(), stages.Request{Ratings: generated(small), Settings: stages.Settings{"format": "mat", "features": 4}}))
-	m, source := testkit.Must(p.Model(t.Context(), r)), testkit.Must(input.Open(filepath.Join(r.Export.Folder, "model.mat")))
-	defer source.Close()
-	want := &input.Factors{Items: &input.Vectors{IDs: m.Items, Columns: 4, Values: m.Factors.Items}, Users: &input.Vectors{IDs: m.Users, Columns: 4, Values: m.Factors.Users}}
-	if got := testkit.Must(source.Factors(t.Context())); !reflect.DeepEqual(got, want) {
+	m, file := testkit.Must(p.Model(t.Context(), r)), testkit.Must(source.Open(filepath.Join(r.Export.Folder, "model.mat")))
+	defer file.Close()
+	want := &input.Features{Items: &input.Vectors{IDs: m.Items, Columns: 4, Values: m.Factors.Items}, Users: &input.Vectors{IDs: m.Users, Columns: 4, Values: m.Factors.Users}}
+	if got := testkit.Must(input.Factors(t.Context(), file)); !reflect.DeepEqual(got, want) {
 		t.Error("X and Theta differ from the model's")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // Vectors has a row of numbers for each item, or each user.
@@ -19,21 +20,21 @@ type Vectors struct {
 	Values  []float32 // row after row
 }
 
-// Factors are given features. Either part may be nil, but not both.
-type Factors struct{ Items, Users *Vectors }
+// Features are given features. Either part may be nil, but not both.
+type Features struct{ Items, Users *Vectors }
 
 // Factors reads a table of item features, or X and Theta from a MAT file.
 // A table whose id column is named for users holds user features.
-func (s *Source) Factors(ctx context.Context) (*Factors, error) {
-	f := new(Factors)
-	err := s.readEither(ctx, func(text *delimited.Text, _ *content) error { return f.readTable(text) }, f.readMAT)
+func Factors(ctx context.Context, s *source.File) (*Features, error) {
+	f := new(Features)
+	err := readEither(ctx, s, func(text *delimited.Text, _ *source.Content) error { return f.readTable(text) }, f.readMAT)
 	if err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-func (f *Factors) readTable(text *delimited.Text) error {
+func (f *Features) readTable(text *delimited.Text) error {
 	sample, _ := text.Choose(func(fields []string) bool { return len(fields) > 1 && slices.ContainsFunc(fields, isNumber) })
 	rows := skipNotes(sample)
 	var header []string
@@ -122,7 +123,7 @@ func badFeature(spelled string) error {
 
 func fitsFloat32(value float64) bool { return math.Abs(value) <= math.MaxFloat32 }
 
-func (f *Factors) readMAT(w *workspace) (err error) {
+func (f *Features) readMAT(w *workspace) (err error) {
 	if f.Items, err = w.vectors("X", "item_ids"); err != nil {
 		return err
 	}

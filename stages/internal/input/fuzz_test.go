@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -40,9 +41,9 @@ func FuzzRatings(f *testing.F) {
 		f.Add(e.content, uint8(max(slices.Index(options, e.options), 0)))
 	}
 	f.Fuzz(func(t *testing.T, content string, choice uint8) {
-		if d, err := text(content).Ratings(t.Context(), options[int(choice)%len(options)]); err == nil {
+		if d, err := Ratings(t.Context(), text(content), options[int(choice)%len(options)]); err == nil {
 			checkCanonical(t, d)
-		} else if !errors.Is(err, ErrBad) {
+		} else if !errors.Is(err, source.ErrBad) {
 			t.Fatal(err)
 		}
 	})
@@ -56,12 +57,12 @@ func FuzzOtherTables(f *testing.F) {
 	f.Add("# name: X\n# type: matrix\n# rows: 1\n# columns: 2\n 1 2\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		s := text(content)
-		_, titles := s.Titles(t.Context())
-		_, mine := s.MyRatings(t.Context())
-		_, pairs := s.Pairs(t.Context(), Options{})
-		_, factors := s.Factors(t.Context())
+		_, titles := Titles(t.Context(), s)
+		_, mine := MyRatings(t.Context(), s)
+		_, pairs := Pairs(t.Context(), s, Options{})
+		_, factors := Factors(t.Context(), s)
 		for _, err := range []error{titles, mine, pairs, factors} {
-			if err != nil && !errors.Is(err, ErrBad) {
+			if err != nil && !errors.Is(err, source.ErrBad) {
 				t.Fatal(err)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // A grid is a matrix of text. Whether its first row and column are labels shows only at the end,
@@ -25,7 +26,7 @@ func (r *reading) readGrid(text *delimited.Text, o options) error {
 		return whyNoRows(text, sample)
 	}
 	if top := rows[0].Fields; userRole.in(top) != nil && itemRole.in(top) != nil {
-		return fmt.Errorf("has the columns %s, so it is a list and not a matrix; leave out --rows", someOf(top))
+		return fmt.Errorf("has the columns %s, so it is a list and not a matrix; leave out --rows", source.SomeOf(top))
 	}
 	if len(rows) < len(sample) {
 		text.StartAt(rows[0])

@@ -5,51 +5,19 @@
 package input
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 )
 
 // Limits, far above real use. The packages delimited and matfile have a few more.
 const (
 	maxRatings  = math.MaxInt32
-	maxIDLength = 1024     // bytes
-	maxRating   = 1e8      // in magnitude; Unix times start about here
-	maxBytes    = 64 << 30 // of a pipe, or of a file once decompressed
-	maxRatio    = 500      // of decompressed to compressed size, past freeBytes
-	freeBytes   = 256 << 20
+	maxIDLength = 1024    // bytes
+	maxRating   = 1e8     // in magnitude; Unix times start about here
 	maxFeatures = 4096    // columns of a table of factors
 	maxFactors  = 1 << 30 // values in it
 )
-
-// ErrBad matches, with errors.Is, every error that is the fault of an input file.
-var ErrBad = errors.New("bad input")
-
-type badFile struct {
-	name  string
-	cause error
-}
-
-func (e badFile) Error() string   { return e.name + ": " + e.cause.Error() }
-func (e badFile) Unwrap() []error { return []error{ErrBad, e.cause} }
-
-// blame puts err, if there is one, down to the named file.
-func blame(name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	for _, stopped := range []error{context.Canceled, context.DeadlineExceeded} {
-		if errors.Is(err, stopped) {
-			return stopped
-		}
-	}
-	if withPath, ok := err.(*fs.PathError); ok {
-		err = withPath.Err
-	}
-	return badFile{name, err}
-}
 
 // Options are the flags that say how to read ratings, as typed. The empty string means not given.
 type Options struct{ Variable, Rows, Missing, Columns string }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 const matrixHint = "if it is a matrix, give --rows items or --rows users"
@@ -257,7 +258,7 @@ func placeColumns(header []string, rows []delimited.Record, flag columnsFlag, la
 		case header == nil:
 			return l, fmt.Errorf("--columns does not say where the %s is", role(r))
 		default:
-			return l, fmt.Errorf("cannot tell which of the columns %s is the %s; %s; %s", someOf(header), role(r), columnsHint, matrixHint)
+			return l, fmt.Errorf("cannot tell which of the columns %s is the %s; %s; %s", source.SomeOf(header), role(r), columnsHint, matrixHint)
 		}
 	}
 	return l, nil

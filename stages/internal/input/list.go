@@ -9,6 +9,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // A reading is the ratings of a file in the file's order, with what was learned on the way.
@@ -23,7 +24,7 @@ type reading struct {
 var errTooMany = fmt.Errorf("holds more ratings than the limit of %d", maxRatings)
 
 // readList reads a list of text with the roles up to last.
-func (r *reading) readList(text *delimited.Text, c *content, o options, last role) error {
+func (r *reading) readList(text *delimited.Text, c *source.Content, o options, last role) error {
 	l, err := findLayout(text, o.columns, last)
 	if err != nil {
 		return err
@@ -33,7 +34,7 @@ func (r *reading) readList(text *delimited.Text, c *content, o options, last rol
 		p := &listParser{layout: l, missing: o.missing, everyTime: last < ratingRole, exact: text.Separator == delimited.Spaces && last == ratingRole}
 		p.users = coder{ids: &r.UserIDs, numbered: l.numberedIDs[userRole]}
 		p.items = coder{ids: &r.ItemIDs, numbered: l.numberedIDs[itemRole]}
-		return delimited.Worker{Parse: p.parse, Finish: func(linesBefore int) error { return r.take(p, linesBefore, c.share()) }}
+		return delimited.Worker{Parse: p.parse, Finish: func(linesBefore int) error { return r.take(p, linesBefore, c.Share()) }}
 	})
 	if n := len(r.Users); err == nil && n > 1 && last == ratingRole {
 		return checkNoTotals(r.UserIDs.Name(r.Users[n-1]), r.ItemIDs.Name(r.Items[n-1]))

@@ -8,12 +8,13 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // A workspace is a MAT file whose variables have been listed.
 type workspace struct {
 	ctx       context.Context
-	source    *Source
+	source    *source.File
 	format    string
 	variables []*matfile.Variable // headers only
 }
@@ -31,12 +32,12 @@ func (w *workspace) find(name string) *matfile.Variable {
 // load makes a pass over the file for the content of one of its variables.
 func (w *workspace) load(header *matfile.Variable, use func(*matfile.Variable) error) error {
 	before := slices.Index(w.variables, header)
-	return w.source.read(w.ctx, func(c *content) error {
+	return w.source.Read(w.ctx, func(c *source.Content) error {
 		return matfile.Walk(c, func(v *matfile.Variable) error {
 			if before--; before != -1 {
 				return nil
 			} else if v.String() != header.String() {
-				return errChanged
+				return source.ErrChanged
 			}
 			return use(v)
 		})
@@ -65,7 +66,7 @@ func (w *workspace) String() string {
 	for i, v := range w.variables {
 		names[i] = v.String()
 	}
-	return cmp.Or(someOf(names), "no variables")
+	return cmp.Or(source.SomeOf(names), "no variables")
 }
 
 // ratings picks the variable that holds the ratings: the one named, Y, or the only one that could.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // Rated is one of a person's own ratings.
@@ -26,8 +27,8 @@ type personLayout struct {
 }
 
 // MyRatings reads one person's items and ratings, in the order of the file. There may be none.
-func (s *Source) MyRatings(ctx context.Context) (rated []Rated, err error) {
-	err = s.readEither(ctx, func(text *delimited.Text, _ *content) error {
+func MyRatings(ctx context.Context, s *source.File) (rated []Rated, err error) {
+	err = readEither(ctx, s, func(text *delimited.Text, _ *source.Content) error {
 		l, rows, err := findPersonLayout(text)
 		if err != nil || len(rows) == 0 {
 			return err
@@ -47,7 +48,7 @@ func (s *Source) MyRatings(ctx context.Context) (rated []Rated, err error) {
 		})
 	}, nil)
 	if err == nil && len(rated) > 1 {
-		err = blame(s.Name, checkNoTotals(rated[len(rated)-1].Item))
+		err = source.Blame(s.Name, checkNoTotals(rated[len(rated)-1].Item))
 	}
 	if err != nil {
 		return nil, err

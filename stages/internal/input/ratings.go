@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -20,23 +21,23 @@ type Data struct {
 }
 
 // Ratings reads a list or a matrix of ratings, from text or a MAT file.
-func (s *Source) Ratings(ctx context.Context, o Options) (*Data, error) {
-	r, err := s.readRows(ctx, o, ratingRole)
+func Ratings(ctx context.Context, s *source.File, o Options) (*Data, error) {
+	r, err := readRows(ctx, s, o, ratingRole)
 	if err != nil {
 		return nil, err
 	}
 	data, err := r.data(ctx, s.Name)
-	return data, blame(s.Name, err)
+	return data, source.Blame(s.Name, err)
 }
 
 // readRows reads the roles up to last.
-func (s *Source) readRows(ctx context.Context, flags Options, last role) (*reading, error) {
+func readRows(ctx context.Context, s *source.File, flags Options, last role) (*reading, error) {
 	o, err := flags.parse()
 	if err != nil {
 		return nil, err
 	}
 	r := new(reading)
-	return r, s.readEither(ctx, func(text *delimited.Text, c *content) error {
+	return r, readEither(ctx, s, func(text *delimited.Text, c *source.Content) error {
 		if o.rows != "" {
 			return r.readGrid(text, o)
 		}
@@ -61,7 +62,7 @@ func (r *reading) data(ctx context.Context, name string) (*Data, error) {
 	}
 	data := &Data{Table: table, Format: r.format, Columns: r.columns, Duplicates: count - table.Len(), Skipped: r.skipped}
 	if fault := errors.Join(r.timeFault, settleNumericDates(seconds)); fault != nil {
-		data.Times.Problem = blame(name, fault).Error()
+		data.Times.Problem = source.Blame(name, fault).Error()
 	} else if len(seconds) > 0 {
 		data.Times.Seconds = seconds
 	}
@@ -78,10 +79,10 @@ func Build(users, items []string, values []float32, seconds []uint32) (*Data, er
 	const name = "ratings in memory"
 	r := &reading{format: "memory"}
 	if err := r.fill(users, items, values, seconds); err != nil {
-		return nil, blame(name, err)
+		return nil, source.Blame(name, err)
 	}
 	data, err := r.data(context.Background(), name)
-	return data, blame(name, err)
+	return data, source.Blame(name, err)
 }
 
 func (r *reading) fill(users, items []string, values []float32, seconds []uint32) error {
@@ -115,8 +116,8 @@ type Pair struct {
 }
 
 // Pairs reads the users and items of a list, in its order. The list needs no ratings, and may be empty.
-func (s *Source) Pairs(ctx context.Context, o Options) ([]Pair, error) {
-	r, err := s.readRows(ctx, o, itemRole)
+func Pairs(ctx context.Context, s *source.File, o Options) ([]Pair, error) {
+	r, err := readRows(ctx, s, o, itemRole)
 	if ignoreEmpty(err) != nil {
 		return nil, err
 	}

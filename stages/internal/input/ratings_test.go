@@ -10,9 +10,11 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
-func text(content string) *Source { return FromBytes("f", []byte(content)) }
+func text(content string) *source.File { return source.FromBytes("f", []byte(content)) }
 
 // list spells a table as "user item rating@time; ...".
 func list(d *Data) string {
@@ -75,7 +77,7 @@ var readable = map[string]example{
 
 func TestReadableFiles(t *testing.T) {
 	for name, e := range readable {
-		if d, err := text(e.content).Ratings(t.Context(), e.options); err != nil {
+		if d, err := Ratings(t.Context(), text(e.content), e.options); err != nil {
 			t.Errorf("%s: %v", name, err)
 		} else if got := list(d); got != e.want {
 			t.Errorf("%s: got %q, want %q", name, got, e.want)
@@ -93,7 +95,7 @@ func lines(n int, line func(i int) string) string {
 
 func wantBad(t *testing.T, name string, err error, part string) {
 	t.Helper()
-	if !errors.Is(err, ErrBad) || !strings.Contains(err.Error(), part) {
+	if !errors.Is(err, source.ErrBad) || !strings.Contains(err.Error(), part) {
 		t.Errorf("%s: got %v, want bad input with %q", name, err, part)
 	}
 }
@@ -121,13 +123,13 @@ func TestRefusedFiles(t *testing.T) {
 		"binary":         {content: "PAR1\x00\x01", want: "neither text"},
 		"zeros and gaps": {"5,0,\n,1,2\n", Options{Rows: "items"}, "--missing"},
 	} {
-		_, err := text(e.content).Ratings(t.Context(), e.options)
+		_, err := Ratings(t.Context(), text(e.content), e.options)
 		wantBad(t, name, err, e.want)
 	}
 }
 
 func TestUnreadableTimeIsKeptForLater(t *testing.T) {
-	d, err := text("a,x,1,2020-01-02\nb,x,2,01/02/2020\n").Ratings(t.Context(), Options{})
+	d, err := Ratings(t.Context(), text("a,x,1,2020-01-02\nb,x,2,01/02/2020\n"), Options{})
 	if err != nil || d.Times.Seconds != nil || !strings.Contains(d.Times.Problem, `f: line 2: cannot read the time "01/02/2020"`) {
 		t.Fatalf("got %+v, %v", d, err)
 	}
@@ -135,7 +137,7 @@ func TestUnreadableTimeIsKeptForLater(t *testing.T) {
 
 func TestWrongFlags(t *testing.T) {
 	for _, o := range []Options{{Columns: "1"}, {Columns: "0,1,2"}, {Columns: "1,1,2"}, {Columns: "who=1"}, {Missing: "x"}, {Rows: "x"}} {
-		if err := o.Check(); err == nil || errors.Is(err, ErrBad) {
+		if err := o.Check(); err == nil || errors.Is(err, source.ErrBad) {
 			t.Errorf("%+v: got %v, want a usage error", o, err)
 		}
 	}
@@ -157,7 +159,7 @@ func TestLargeShuffledFile(t *testing.T) {
 		}
 		return fmt.Sprintf("%s,\"a\r\nb\",%s,%d,%d\r", pair[0], pair[1], i, seconds[i])
 	})
-	d, err := text(content).Ratings(t.Context(), Options{})
+	d, err := Ratings(t.Context(), text(content), Options{})
 	if err != nil || d.Table.Len() != len(winners) || d.Duplicates != len(users)-len(winners) {
 		t.Fatalf("got %+v, %v", d, err)
 	}
@@ -176,18 +178,18 @@ func TestLargeShuffledFile(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := text(content).Ratings(ctx, Options{}); err != context.Canceled {
+	if _, err := Ratings(ctx, text(content), Options{}); err != context.Canceled {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
 
 func TestOtherTables(t *testing.T) {
-	readers := map[string]func(*Source) (any, error){
-		"titles": func(s *Source) (any, error) { return s.Titles(t.Context()) },
-		"mine":   func(s *Source) (any, error) { return s.MyRatings(t.Context()) },
-		"pairs":  func(s *Source) (any, error) { return s.Pairs(t.Context(), Options{}) },
-		"factors": func(s *Source) (any, error) {
-			f, err := s.Factors(t.Context())
+	readers := map[string]func(*source.File) (any, error){
+		"titles": func(s *source.File) (any, error) { return Titles(t.Context(), s) },
+		"mine":   func(s *source.File) (any, error) { return MyRatings(t.Context(), s) },
+		"pairs":  func(s *source.File) (any, error) { return Pairs(t.Context(), s, Options{}) },
+		"factors": func(s *source.File) (any, error) {
+			f, err := Factors(t.Context(), s)
 			if err != nil {
 				return nil, err
 			}

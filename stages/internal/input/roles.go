@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // A role is what a column holds.
@@ -186,7 +188,7 @@ func (f columnsFlag) places(header []string, last role) (places, error) {
 			if header == nil {
 				return at, fmt.Errorf("--columns names %s, but there is no header with that name; give numbers, such as --columns 2,1,3", quote(entry))
 			}
-			return at, fmt.Errorf("--columns names %s, but the columns are %s", quote(entry), someOf(header))
+			return at, fmt.Errorf("--columns names %s, but the columns are %s", quote(entry), source.SomeOf(header))
 		}
 	}
 	for r := range at {

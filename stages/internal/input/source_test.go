@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 func must[T any](value T, err error) T {
@@ -50,33 +49,28 @@ func TestContainers(t *testing.T) {
 	folder := t.TempDir()
 	write(t, filepath.Join(folder, "movies.csv"), []byte(oneTitle))
 	for _, path := range []string{folder, write(t, filepath.Join(folder, "ratings.csv.gz"), zipped.Bytes()), write(t, filepath.Join(t.TempDir(), "any"), archive())} {
-		s := must(Open(path))
+		s := must(source.Open(path))
 		must(s.Hash(t.Context()))
 		titles := s.TitlesBeside()
-		if got := list(must(s.Ratings(t.Context(), Options{}))) + must(titles.Titles(t.Context())).Names[0]; got != clean+"Up" {
+		if got := list(must(Ratings(t.Context(), s, Options{}))) + must(Titles(t.Context(), titles)).Names[0]; got != clean+"Up" {
 			t.Errorf("%s: got %s", path, got)
 		}
 		titles.Close()
 		s.Close()
 	}
-	piped := must(spool("pipe", strings.NewReader(twoRatings)))
-	defer piped.Close()
-	if must(piped.Hash(t.Context())) != must(text(twoRatings).Hash(t.Context())) {
-		t.Error("a pipe has another hash than its bytes")
-	}
-	_, err := FromBytes("f", zipped.Bytes()[:zipped.Len()-4]).Ratings(t.Context(), Options{})
+	_, err := Ratings(t.Context(), source.FromBytes("f", zipped.Bytes()[:zipped.Len()-4]), Options{})
 	wantBad(t, "cut gzip", err, "ends too early")
-	_, err = Open(filepath.Join(folder, "absent"))
+	_, err = source.Open(filepath.Join(folder, "absent"))
 	wantBad(t, "absent", err, "absent")
 }
 
 func TestChangeAfterHash(t *testing.T) {
 	path := write(t, filepath.Join(t.TempDir(), "f"), []byte("1,2,3\n"))
-	s := must(Open(path))
+	s := must(source.Open(path))
 	defer s.Close()
 	must(s.Hash(t.Context()))
 	write(t, path, []byte("1,2,4\n"))
-	_, err := s.Ratings(t.Context(), Options{})
+	_, err := Ratings(t.Context(), s, Options{})
 	wantBad(t, "edited", err, "changed")
 }
 
@@ -85,46 +79,9 @@ func TestExportedFactors(t *testing.T) {
 	if err := matfile.Write(&file, matfile.Numbers("X", 2, 2, []float32{1, 2, 3, 4}), matfile.Text("item_ids", []string{"007", "é"}), matfile.Scalar("mu", 3)); err != nil {
 		t.Fatal(err)
 	}
-	f := must(FromBytes("f", file.Bytes()).Factors(t.Context()))
+	f := must(Factors(t.Context(), source.FromBytes("f", file.Bytes())))
 	if got := fmt.Sprint(f.Items, f.Users); got != "&{[007 é] 2 [1 2 3 4]} <nil>" {
 		t.Error(got)
-	}
-}
-
-func TestDownload(t *testing.T) {
-	cache := t.TempDir()
-	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(variable, cache)
-	}
-	whole := archive()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch strings.Split(r.URL.Path, "/")[1] {
-		case "whole":
-			w.Write(whole)
-		case "cut":
-			w.Header().Set("Content-Length", fmt.Sprint(len(whole)))
-			w.Write(whole[:50])
-		case "page":
-			fmt.Fprint(w, "<html>Sign in</html>")
-		default:
-			http.NotFound(w, r)
-		}
-	}))
-	defer server.Close()
-	var done int64
-	from := func(mirror, name string) (string, error) {
-		t.Setenv("COFIPIPE_DATASET_URL", server.URL+"/"+mirror)
-		return Download(t.Context(), name, func(n, _ int64) { done = n })
-	}
-	for _, c := range [][3]string{{"cut", "ml-latest-small", "cut off"}, {"page", "ml-latest-small", "not the data set"}, {"gone", "ml-1m", "404"}, {"whole", "ml-100k", "checksum"}} {
-		_, err := from(c[0], c[1])
-		if left := must(os.ReadDir(filepath.Join(must(os.UserCacheDir()), "cofipipe"))); err == nil || !strings.Contains(err.Error(), c[2]) || len(left) > 0 {
-			t.Errorf("%v: got %v, and the files %v", c, err, left)
-		}
-	}
-	path := must(from("whole", "ml-latest-small"))
-	if !bytes.Equal(must(os.ReadFile(path)), whole) || done != int64(len(whole)) || must(from("gone", "ml-latest-small")) != path {
-		t.Error("the archive was not fetched whole, and once")
 	}
 }
 
@@ -158,8 +115,8 @@ func TestRealFiles(t *testing.T) {
 		{content: "mat/ex8_damaged_by_transcoding.mat", want: "damaged MAT file"},
 		{content: "ex8/ex8_movieParams.mat", want: "Theta (943×10 double)"},
 	} {
-		s := must(Open(filepath.Join(folder, e.content)))
-		d, err := s.Ratings(t.Context(), e.options)
+		s := must(source.Open(filepath.Join(folder, e.content)))
+		d, err := Ratings(t.Context(), s, e.options)
 		s.Close()
 		if err != nil {
 			wantBad(t, e.content, err, e.want)
@@ -184,7 +141,7 @@ func BenchmarkRatings(b *testing.B) {
 				return fmt.Sprintf(format, i/130+1, i*7919%10007, float64(i*i%11)/2, 1_000_000_000+i)
 			}))
 			for b.Loop() {
-				must(s.Ratings(b.Context(), Options{}))
+				must(Ratings(b.Context(), s, Options{}))
 			}
 			b.ReportMetric(float64(b.N)*rows/b.Elapsed().Seconds(), "rows/s")
 		})

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -28,10 +29,10 @@ type titleLayout struct {
 }
 
 // Titles reads a table of ids, titles and perhaps genres. Of two rows for one id, the first counts.
-func (s *Source) Titles(ctx context.Context) (*ratings.Titles, error) {
+func Titles(ctx context.Context, s *source.File) (*ratings.Titles, error) {
 	type entry struct{ title, genres string }
 	entries, anyGenres := map[string]entry{}, false
-	err := s.readEither(ctx, func(text *delimited.Text, _ *content) error {
+	err := readEither(ctx, s, func(text *delimited.Text, _ *source.Content) error {
 		l, err := findTitleLayout(text)
 		if err != nil {
 			return err

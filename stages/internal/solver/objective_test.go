@@ -8,6 +8,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -76,13 +77,13 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestCourseCostsAndGradients(t *testing.T) {
-	open := func(name string) *input.Source {
-		source := testkit.Must(input.Open(testkit.RealFile(t, name)))
-		t.Cleanup(func() { source.Close() })
-		return source
+	open := func(name string) *source.File {
+		file := testkit.Must(source.Open(testkit.RealFile(t, name)))
+		t.Cleanup(func() { file.Close() })
+		return file
 	}
-	all := testkit.Must(open("ex8/ex8_movies.mat").Ratings(t.Context(), input.Options{})).Table.ByUser
-	given := testkit.Must(open("ex8/ex8_movieParams.mat").Factors(t.Context()))
+	all := testkit.Must(input.Ratings(t.Context(), open("ex8/ex8_movies.mat"), input.Options{})).Table.ByUser
+	given := testkit.Must(input.Factors(t.Context(), open("ex8/ex8_movieParams.mat")))
 	corner := func(items, users, rank int, lambda float64) *Problem {
 		byUser := ratings.Matrix{Columns: items, Start: []int32{0}}
 		for u := range users {
