@@ -198,12 +198,12 @@ func TestAClosedPipeHarmsNoRun(t *testing.T) {
 	}
 	defer writer.Close()
 	reader.Close()
-	unheard, unread := f.cofipipe("run all --features 2"), f.cofipipe("recommend --all")
+	unheard, unread := f.cofipipe("run all --features 2"), f.cofipipe("recommend --all --quiet")
 	unheard.Stderr, unread.Stdout = writer, writer
 	if err := unheard.Run(); err != nil {
 		t.Errorf("with nobody reading its progress, a run gives %v", err)
 	}
-	if code := exitCode(unread.Run()); code != 1 || !strings.Contains(unread.stderr.String(), "output was closed") {
+	if code := exitCode(unread.Run()); code != 141 || unread.stderr.Len() > 0 {
 		t.Errorf("exit code %d:\n%s", code, &unread.stderr)
 	}
 }

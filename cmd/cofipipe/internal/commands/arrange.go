@@ -10,64 +10,140 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline"
 )
 
+// commandLine is what the user typed, sorted into flags and other words.
+type commandLine struct {
+	words []string // the command, and then its arguments
+	flags []givenFlag
+}
+
+type givenFlag struct {
+	name     string
+	typed    []string // one word, or two if its value stands apart
+	hasValue bool
+}
+
 // arrange lets flags stand anywhere on the line. The cli package stops reading them at the first
 // argument, so this puts the command first, then its flags, then its arguments.
 func arrange(app *cli.App, args []string) ([]string, error) {
-	if slices.Contains(args, "--generate-bash-completion") {
-		return args, nil
+	line, err := sortWords(args, flagsWithValues(app))
+	if err != nil {
+		return nil, err
 	}
-	takesValue := map[string]bool{}
-	var commands, flags, names, words []string
-	for _, command := range app.Commands {
-		commands = append(commands, command.Name)
-		for _, flag := range command.Flags {
-			takesValue[flag.Names()[0]] = needsValue(flag)
-		}
-	}
-	for at := 0; at < len(args); at++ {
-		name, _, hasValue := strings.Cut(strings.TrimLeft(args[at], "-"), "=")
-		switch {
-		case args[at] == "--":
-			words, at = append(words, args[at+1:]...), len(args)
-		case !strings.HasPrefix(args[at], "-") || args[at] == "-":
-			words = append(words, args[at])
-		case !takesValue[name] || hasValue:
-			flags, names = append(flags, args[at]), append(names, name)
-		case at+1 == len(args) || strings.HasPrefix(args[at+1], "--"):
-			return nil, pipeline.Usagef("--%s needs a value", name)
-		default:
-			flags, names, at = append(flags, args[at:at+2]...), append(names, name), at+1
-		}
-	}
-	if len(words) > 0 && words[0] == "help" {
-		words, names = words[1:], append(names, "help")
-	}
-	wantsHelp := slices.Contains(names, "help") || slices.Contains(names, "h")
-	switch {
-	case slices.Contains(names, "version") || slices.Equal(words, []string{"version"}) || slices.Equal(args, []string{"-v"}):
+	wantsVersion := line.has("version") || slices.Equal(line.words, []string{"version"}) ||
+		slices.Equal(args, []string{"-v"})
+	if wantsVersion {
 		return []string{"--version"}, nil
-	case len(words) == 0 && (wantsHelp || len(args) == 0):
+	}
+	wantsHelp := line.has("help") || line.has("h") || len(args) == 0
+	if len(line.words) > 0 && line.words[0] == "help" {
+		wantsHelp = true
+		line.words = line.words[1:]
+	}
+	if len(line.words) == 0 && wantsHelp {
 		return nil, nil
-	case len(words) == 0:
-		return nil, pipeline.Usagef("a command is needed, such as: cofipipe run all; see: cofipipe --help")
-	case app.Command(words[0]) == nil:
-		return nil, pipeline.Usagef("unknown command %q%s", words[0], cmp.Or(pipeline.Suggestion(words[0], commands), "; see: cofipipe --help"))
-	case wantsHelp:
-		return []string{words[0], "--help"}, nil
 	}
-	var known []string
-	for _, flag := range app.Command(words[0]).Flags {
-		known = append(known, flag.Names()...)
+
+	command, err := line.command(app)
+	if err != nil {
+		return nil, err
 	}
-	for _, name := range names {
-		if !slices.Contains(known, name) {
-			return nil, pipeline.Usagef("%s has no flag --%s%s", words[0], name, cmp.Or(pipeline.Suggestion(name, known), "; see: cofipipe "+words[0]+" --help"))
-		}
+	if wantsHelp {
+		return []string{command.Name, "--help"}, nil
 	}
-	return slices.Concat(words[:1], flags, []string{"--"}, words[1:]), nil
+	if err := line.checkFlags(command); err != nil {
+		return nil, err
+	}
+	arranged := []string{command.Name}
+	for _, flag := range line.flags {
+		arranged = append(arranged, flag.typed...)
+	}
+	arranged = append(arranged, "--")
+	return append(arranged, line.words[1:]...), nil
 }
 
-func needsValue(flag cli.Flag) bool {
-	_, isSwitch := flag.(*cli.GenericFlag)
-	return !isSwitch && flag.(cli.DocGenerationFlag).TakesValue()
+// flagsWithValues covers every command, since flags may come before the command's name.
+func flagsWithValues(app *cli.App) map[string]bool {
+	takesValue := map[string]bool{}
+	for _, command := range app.Commands {
+		for _, flag := range command.Flags {
+			takesValue[flagName(flag)] = needsValue(flag)
+		}
+	}
+	return takesValue
+}
+
+func sortWords(args []string, takesValue map[string]bool) (commandLine, error) {
+	var line commandLine
+	for at := 0; at < len(args); at++ {
+		word := args[at]
+		if word == "--" { // no flag follows
+			line.words = append(line.words, args[at+1:]...)
+			break
+		}
+		isFlag := strings.HasPrefix(word, "-") && word != "-"
+		if !isFlag {
+			line.words = append(line.words, word)
+			continue
+		}
+		name, _, hasValue := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		flag := givenFlag{name: name, typed: []string{word}, hasValue: hasValue}
+		if takesValue[name] && !hasValue {
+			at++
+			if at == len(args) || strings.HasPrefix(args[at], "--") {
+				return commandLine{}, pipeline.Usagef("--%s needs a value", name)
+			}
+			flag.typed = append(flag.typed, args[at])
+			flag.hasValue = true
+		}
+		line.flags = append(line.flags, flag)
+	}
+	return line, nil
+}
+
+func (line commandLine) has(name string) bool {
+	return slices.ContainsFunc(line.flags, func(flag givenFlag) bool { return flag.name == name })
+}
+
+// command finds the command that the first word names.
+func (line commandLine) command(app *cli.App) (*cli.Command, error) {
+	if len(line.words) == 0 {
+		return nil, pipeline.Usagef("a command is needed, such as: cofipipe run all; see: cofipipe --help")
+	}
+	name := line.words[0]
+	if command := app.Command(name); command != nil {
+		return command, nil
+	}
+	var names []string
+	for _, command := range app.Commands {
+		names = append(names, command.Name)
+	}
+	advice := cmp.Or(pipeline.Suggestion(name, names), "; see: cofipipe --help")
+	return nil, pipeline.Usagef("unknown command %q%s", name, advice)
+}
+
+// checkFlags refuses a flag that the command lacks, and a second value, which the cli package would let win in silence.
+func (line commandLine) checkFlags(command *cli.Command) error {
+	var names []string
+	declared := map[string]cli.Flag{}
+	for _, flag := range command.Flags {
+		for _, name := range flag.Names() {
+			names = append(names, name)
+			declared[name] = flag
+		}
+	}
+	earlier := map[string]givenFlag{}
+	for _, given := range line.flags {
+		flag, ok := declared[given.name]
+		if !ok {
+			advice := cmp.Or(pipeline.Suggestion(given.name, names), "; see: cofipipe "+command.Name+" --help")
+			return pipeline.Usagef("%s has no flag --%s%s", command.Name, given.name, advice)
+		}
+		first, repeated := earlier[given.name]
+		mayConflict := given.hasValue || first.hasValue
+		if repeated && mayConflict && !isRepeatable(flag) {
+			return pipeline.Usagef("--%s is given twice, but takes one value", given.name)
+		}
+		earlier[given.name] = given
+	}
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,112 +16,95 @@ import (
 )
 
 func runCommand() command {
-	words := append([]string{"all"}, stages.Names...)
 	return command{
-		name: "run", arguments: "all|STAGE", least: 1, most: 1, words: words,
+		name:  "run",
 		usage: "run every stage, or bring a run up to date as far as one stage",
-		examples: `  cofipipe run all                                  the latest run's data, or the built-in sample
-  cofipipe run all --input ratings.csv              your own ratings, with lambda chosen for you
-  cofipipe run all --input u1.base --test u1.test --solver gibbs
-  cofipipe run evaluate --lambda 3                  the latest run again, with another lambda
-  cofipipe run export --from best --format npy --out model
-
-The stages are ingest, split, normalize, init, optimize, evaluate and export.
-"run all" starts from the default settings; "run STAGE" keeps those of the run that it continues.`,
+		examples: []example{
+			{purpose: "The latest run's data, or the built-in sample", line: "cofipipe run all"},
+			{purpose: "Your own ratings, with lambda chosen for you", line: "cofipipe run all --input ratings.csv"},
+			{purpose: "Your own test rows", line: "cofipipe run all --input u1.base --test u1.test --solver gibbs"},
+			{purpose: "The latest run again, with another lambda", line: "cofipipe run evaluate --lambda 3"},
+			{purpose: "The best model, for NumPy", line: "cofipipe run export --from best --format npy --out model"},
+		},
+		remarks: "The stages are " + strings.Join(stages.Names, ", ") + ".\n" +
+			`"run all" starts from the default settings; "run STAGE" keeps those of the run that it continues.`,
+		arguments:    "all|STAGE",
+		minArguments: 1,
+		maxArguments: 1,
+		choices:      runTargets(),
 		flags: append([]cli.Flag{
 			textFlag("from", "continue this `RUN`: a number, a tag, latest or best"),
 			switchFlag("force", "recompute the stage, or all of them, although it is stored"),
 			switchFlag("dry-run", "say what would run and why, and store nothing"),
 			tagFlag(),
 		}, settingFlags()...),
-		action: func(c *call) error {
-			settings, err := c.settings(false)
-			if err != nil {
-				return err
-			}
-			request := stages.Request{Settings: settings, From: c.String("from"), Tag: c.String("tag"), Force: c.Bool("force"), DryRun: c.Bool("dry-run")}
-			switch stage := c.Args().First(); {
-			case stage == "svd-init":
-				request.Stage = "init"
-			case !slices.Contains(words, stage):
-				return pipeline.Usagef("run takes all or a stage, not %q%s", stage, pipeline.Suggestion(stage, words))
-			case stage != "all":
-				request.Stage = stage
-			}
-			if request.DryRun {
-				r, err := c.project.Run(c.ctx, request)
-				if err != nil {
-					return err
-				}
-				return c.print(r, func() { view.Plan(c.out, r) })
-			}
-			return c.follow(func(progress func(stages.Event)) (*stages.Run, error) {
-				request.Progress = progress
-				return c.project.Run(c.ctx, request)
-			})
-		},
+		action: runStages,
 	}
 }
 
-func resumeCommand() command {
-	return command{
-		name: "resume", arguments: "[RUN]", most: 1, usage: "go on with a run from its last checkpoint",
-		examples: "  cofipipe resume\n  cofipipe resume 3",
-		action: func(c *call) error {
-			return c.follow(func(progress func(stages.Event)) (*stages.Run, error) {
-				return c.project.Resume(c.ctx, c.Args().First(), progress)
-			})
-		},
-	}
+func runTargets() []string {
+	return append([]string{"all"}, stages.Names...)
 }
 
-// follow shows a run's progress, and then its summary or how to go on.
-func (c *call) follow(run func(progress func(stages.Event)) (*stages.Run, error)) error {
+func runStages(c *call) error {
+	settings, err := c.runSettings()
+	if err != nil {
+		return err
+	}
+	stage, err := lastStage(c.Args().First())
+	if err != nil {
+		return err
+	}
+	request := stages.Request{
+		Settings: settings,
+		Stage:    stage,
+		From:     c.String("from"),
+		Tag:      c.String("tag"),
+		Force:    c.Bool("force"),
+		DryRun:   c.Bool("dry-run"),
+	}
+	if request.DryRun {
+		return printPlan(c, request)
+	}
 	progress := view.NewProgress(c.notes)
-	r, err := run(progress.Show)
+	request.Progress = progress.Show
+	run, err := c.project.Run(c.ctx, request)
 	progress.Clear()
+	return printEnding(c, run, err)
+}
+
+// lastStage reads the argument of run. The library's word for all is no stage.
+func lastStage(target string) (string, error) {
 	switch {
-	case errors.Is(err, context.Canceled) && r != nil:
-		return pipeline.Mark(err, fmt.Errorf("interrupted; the work so far is saved. To go on: %s", c.shell.Command("resume", strconv.Itoa(r.Number))))
-	case errors.Is(err, context.Canceled):
+	case target == "all":
+		return "", nil
+	case target == "svd-init":
+		return "init", nil
+	case slices.Contains(stages.Names, target):
+		return target, nil
+	}
+	return "", pipeline.Usagef("run takes all or a stage, not %q%s", target, pipeline.Suggestion(target, runTargets()))
+}
+
+func printPlan(c *call, request stages.Request) error {
+	plan, err := c.project.Run(c.ctx, request)
+	if err != nil {
+		return err
+	}
+	return c.print(plan, func() { view.Plan(c.out, plan) })
+}
+
+// printEnding prints the summary of a run that has ended, or returns an error that says how to go on.
+func printEnding(c *call, run *stages.Run, err error) error {
+	interrupted := errors.Is(err, context.Canceled)
+	switch {
+	case interrupted && run != nil:
+		resume := c.shell.Command("resume", strconv.Itoa(run.Number))
+		return pipeline.Mark(err, fmt.Errorf("interrupted; the work so far is saved. To go on: %s", resume))
+	case interrupted:
 		return pipeline.Mark(err, errors.New("interrupted before the fit began; give the same command to go on"))
 	case err != nil:
 		return err
 	}
-	return c.print(r, func() { view.Summary(c.out, r, c.shell) })
-}
-
-func runsCommand() command {
-	return command{
-		name: "runs", usage: "list the runs", examples: "  cofipipe runs\n  cofipipe runs --csv > runs.csv", flags: []cli.Flag{csvFlag()},
-		action: func(c *call) error {
-			runs, err := c.project.Runs(c.ctx)
-			if err != nil {
-				return err
-			}
-			return c.print(view.ByNumber(runs), func() { c.table(view.Runs(runs, c.Bool("csv"))) })
-		},
-	}
-}
-
-func showCommand() command {
-	return command{
-		name: "show", arguments: "[RUN]", most: 1, usage: "show a run's settings, stages and results",
-		examples: "  cofipipe show\n  cofipipe show best --json",
-		action: func(c *call) error {
-			r, err := c.project.Find(c.ctx, c.Args().First())
-			if err != nil {
-				return err
-			}
-			return c.print(r, func() { view.Details(c.out, r, c.shell) })
-		},
-	}
-}
-
-func (c *call) table(t *view.Table) {
-	if c.Bool("csv") {
-		t.WriteCSV(c.out)
-	} else {
-		t.Write(c.out)
-	}
+	return c.print(run, func() { view.Summary(c.out, run, c.shell) })
 }

@@ -1,10 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"html/template"
 	"image/color"
-	"math"
 	"strings"
 
 	"gonum.org/v1/plot"
@@ -14,95 +12,124 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// figure is a chart. One without a caption had nothing to show, and is left out.
+// The size of a chart, and the margins that keep its outermost labels whole, in points.
+const (
+	figureWidth  = 300
+	figureHeight = 230
+	leftMargin   = 2
+	rightMargin  = 8
+	bottomMargin = 2
+	topMargin    = 4
+)
+
+var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
+
+// These colours can be told apart with any common colour blindness (Okabe and Ito).
+var (
+	blue       = color.RGBA{R: 0, G: 114, B: 178, A: 255}
+	orange     = color.RGBA{R: 230, G: 159, B: 0, A: 255}
+	green      = color.RGBA{R: 0, G: 158, B: 115, A: 255}
+	vermilion  = color.RGBA{R: 213, G: 94, B: 0, A: 255}
+	purple     = color.RGBA{R: 204, G: 121, B: 167, A: 255}
+	skyBlue    = color.RGBA{R: 86, G: 180, B: 233, A: 255}
+	charcoal   = color.RGBA{R: 60, G: 60, B: 60, A: 255}
+	lineColors = []color.RGBA{blue, orange, green, vermilion, purple, skyBlue, charcoal}
+)
+
+// figure is a chart. The zero value had nothing to show, and the page leaves it out.
 type figure struct {
 	Caption string
 	plot    *plot.Plot
 }
 
-// SVG draws the chart. The canvas escapes all text.
+// SVG draws the chart as an element of a page. The canvas escapes all text.
 func (f figure) SVG() (template.HTML, error) {
-	canvas := vgsvg.New(300, 230)
-	f.plot.Draw(draw.Crop(draw.New(canvas), 2, -8, 2, -4))
-	var svg strings.Builder
-	_, err := canvas.WriteTo(&svg)
-	_, element, _ := strings.Cut(svg.String(), "<svg")
-	return template.HTML("<svg" + element), err
+	canvas := vgsvg.New(figureWidth, figureHeight)
+	f.plot.Draw(draw.Crop(draw.New(canvas), leftMargin, -rightMargin, bottomMargin, -topMargin))
+	var document strings.Builder
+	if _, err := canvas.WriteTo(&document); err != nil {
+		return "", err
+	}
+	_, afterPrologue, _ := strings.Cut(document.String(), "<svg")
+	return template.HTML("<svg" + afterPrologue), nil
 }
 
-var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
-
-// colours can be told apart with any common colour blindness (Okabe and Ito).
-var colours = []color.RGBA{{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {213, 94, 0, 255},
-	{204, 121, 167, 255}, {86, 180, 233, 255}, {60, 60, 60, 255}}
-
-func newPlot(x, y string) *plot.Plot {
+func newPlot(xLabel, yLabel string) *plot.Plot {
 	p := plot.New()
-	p.X.Label.Text, p.Y.Label.Text = x, y
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Label.TextStyle.Font, axis.Tick.Label.Font, axis.Label.Padding = sans, sans, 4
-	}
-	p.Legend.TextStyle.Font, p.Legend.Top, p.Legend.Padding = sans, true, 2
-	p.Y.Tick.Marker = plot.TickerFunc(func(from, to float64) []plot.Tick {
-		all := plot.DefaultTicks{}.Ticks(from, to)
-		for j := range all {
-			all[j].Label = strings.TrimSuffix(all[j].Label, ".00")
-		}
-		return all
-	})
+	labelAxis(&p.X, xLabel)
+	labelAxis(&p.Y, yLabel)
+	p.Y.Tick.Marker = plot.TickerFunc(shortTicks)
+	p.Legend.TextStyle.Font = sans
+	p.Legend.Top = true
+	p.Legend.Padding = 2
 	return p
 }
 
-// series is one line of a chart.
+// series is one line of a chart. The legend lists it if it has a name.
 type series struct {
 	name   string
 	points plotter.XYs
 }
 
+func (s *series) add(x, y float64) {
+	s.points = append(s.points, plotter.XY{X: x, Y: y})
+}
+
+// lineFigure draws the series on p. It leaves out one that is empty or not finite.
 func lineFigure(caption string, p *plot.Plot, all ...series) figure {
-	grid, named := plotter.NewGrid(), 0
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{Y: 230}
-	p.Add(grid)
-	f := figure{plot: p}
-	for s, one := range all {
-		line, dots, err := plotter.NewLinePoints(one.points)
-		if err != nil || len(one.points) == 0 {
+	const (
+		mostDots       = 20   // more would hide the line
+		legendRowShare = 0.09 // of the height of the chart
+	)
+	p.Add(horizontalRules())
+	drawn := 0
+	legendRows := 0
+	for at, s := range all {
+		line, dots, err := plotter.NewLinePoints(s.points)
+		if err != nil || len(s.points) == 0 {
 			continue
 		}
-		line.Color, line.Width = colours[s%len(colours)], 1.5
-		dots.Color, dots.Shape, dots.Radius = line.Color, draw.CircleGlyph{}, 2.2
-		if p.Add(line); len(one.points) <= 20 {
+		line.Color = lineColors[at%len(lineColors)]
+		line.Width = 1.5
+		p.Add(line)
+		drawn++
+		if len(s.points) <= mostDots {
+			dots.GlyphStyle = draw.GlyphStyle{Color: line.Color, Shape: draw.CircleGlyph{}, Radius: 2.2}
 			p.Add(dots)
 		}
-		if f.Caption = caption; one.name != "" {
-			p.Legend.Add(one.name, line)
-			named++
+		if s.name != "" {
+			p.Legend.Add(s.name, line)
+			legendRows++
 		}
 	}
+	if drawn == 0 {
+		return figure{}
+	}
 	// Leave room for the legend above the lines.
-	p.Y.Max += (p.Y.Max - p.Y.Min) * 0.09 * float64(named)
-	return f
+	p.Y.Max += (p.Y.Max - p.Y.Min) * legendRowShare * float64(legendRows)
+	return figure{Caption: caption, plot: p}
 }
 
-// ticks labels the given positions, thinned to what fits.
-func ticks(most int, positions []float64, label func(j int) string) (all plot.ConstantTicks) {
-	for j := 0; j < len(positions); j += (len(positions) + most - 1) / most {
-		all = append(all, plot.Tick{Value: positions[j], Label: label(j)})
+func horizontalRules() *plotter.Grid {
+	rules := plotter.NewGrid()
+	rules.Vertical.Color = nil
+	rules.Horizontal.Color = color.Gray{Y: 230}
+	return rules
+}
+
+// blend returns the colour that lies a share of the way from one to another.
+func blend(from, to color.RGBA, share float64) color.NRGBA {
+	share = min(max(share, 0), 1)
+	channel := func(a, b uint8) uint8 {
+		return uint8(float64(a) + share*(float64(b)-float64(a)) + 0.5)
 	}
-	return all
+	return color.NRGBA{R: channel(from.R, to.R), G: channel(from.G, to.G), B: channel(from.B, to.B), A: 255}
 }
 
-// logAxis spaces lambdas by ratio, unless one is zero, and labels them.
-func logAxis(axis *plot.Axis, values []float64) {
-	if len(values) > 1 && values[0] > 0 {
-		axis.Scale = plot.LogScale{}
+// shareOf returns part / whole, or zero if the whole is.
+func shareOf(part, whole float64) float64 {
+	if whole == 0 {
+		return 0
 	}
-	axis.Tick.Marker = ticks(7, values, func(j int) string { return fmt.Sprintf("%.3g", values[j]) })
-}
-
-// shade goes from pale at 0 to dark blue at 1.
-func shade(x float64) color.Color {
-	x = min(max(x, 0), 1)
-	mix := func(pale, dark float64) uint8 { return uint8(math.Round(pale + x*(dark-pale))) }
-	return color.RGBA{mix(222, 8), mix(235, 69), mix(247, 148), 255}
+	return part / whole
 }

@@ -1,12 +1,9 @@
 package report
 
 import (
-	"cmp"
 	"image/color"
 	"math"
-	"slices"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
@@ -15,50 +12,94 @@ import (
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
-func gridFigures(all *sweep.Verdict, measure string) []figure {
-	v := all.Plane()
-	if len(v.Axes) == 0 {
+// The colours of a heat map's tiles.
+var (
+	worstTile = color.RGBA{R: 222, G: 235, B: 247, A: 255}
+	bestTile  = color.RGBA{R: 8, G: 69, B: 148, A: 255}
+	emptyTile = color.Gray{Y: 244}
+)
+
+// gridFigures draws the cells that differ only in lambda and features.
+func gridFigures(verdict *sweep.Verdict, measure string) []figure {
+	plane := verdict.Plane()
+	if len(plane.Axes) == 0 {
 		return nil
 	}
-	which := view.PlaneWords(all) + " " + measure
-	return []figure{heatMap(v, which+". Darker is better."), againstLambda(v, measure, which+", with a line for each feature count.")}
+	subject := view.GridTitle(verdict) + " " + measure
+	return []figure{
+		heatMap(plane, subject+". Darker is better."),
+		againstLambda(plane, measure, subject+", with a line for each feature count."),
+	}
 }
 
-func heatMap(v *sweep.Verdict, caption string) figure {
-	p, lambdas, features := newPlot("features", "lambda"), v.Values("lambda"), v.Values("features")
-	worst := slices.MaxFunc(v.Cells, func(a, b *sweep.Cell) int { return cmp.Compare(a.Gap, b.Gap) }).Gap
+func heatMap(plane *sweep.Verdict, caption string) figure {
+	// A label fits its tile if the font's size, times the number of columns or rows, stays within these.
+	const (
+		pointsAcross = 50
+		pointsDown   = 150
+	)
+	lambdas := plane.Values("lambda")
+	featureCounts := plane.Values("features")
+	fontSize := min(sans.Size, pointsAcross/vg.Length(len(featureCounts)), pointsDown/vg.Length(len(lambdas)))
+	widestGap := 0.0
+	for _, cell := range plane.Cells {
+		widestGap = max(widestGap, cell.Gap)
+	}
+
+	p := newPlot("features", "lambda")
 	for row, lambda := range lambdas {
-		for column, k := range features {
-			cell, x, y := v.At(lambda, k), float64(column), float64(row)
-			tile, _ := plotter.NewPolygon(plotter.XYs{{X: x - .5, Y: y - .5}, {X: x + .5, Y: y - .5}, {X: x + .5, Y: y + .5}, {X: x - .5, Y: y + .5}})
-			label, _ := plotter.NewLabels(plotter.XYLabels{XYs: plotter.XYs{{X: x, Y: y}}, Labels: []string{view.Mark(cell)}})
-			style := &label.TextStyle[0]
-			style.Font, style.XAlign, style.YAlign = sans, text.XCenter, text.YCenter
-			style.Font.Size = min(10, 50/vg.Length(len(features)), 150/vg.Length(len(lambdas)))
-			if tile.LineStyle.Color, tile.Color = color.White, (color.Gray{Y: 244}); cell != nil && cell.RMSE != nil {
-				goodness := 1 - math.Sqrt(cell.Gap/max(worst, 1e-300)) // the root spreads out the cells near the best
-				if tile.Color = shade(goodness); goodness > 0.55 {
-					style.Color = color.White
-				}
-			}
-			p.Add(tile, label)
+		for column, features := range featureCounts {
+			cell := plane.At(lambda, features)
+			centre := plotter.XY{X: float64(column), Y: float64(row)}
+			fill, ink := tileColors(cell, widestGap)
+			p.Add(tile(centre, fill), tileLabel(centre, view.Mark(cell), ink, fontSize))
 		}
 	}
-	p.X.Tick.Marker, p.Y.Tick.Marker = nominal(features), nominal(lambdas)
-	return figure{caption, p}
+	p.X.Tick.Marker = evenTicks(featureCounts)
+	p.Y.Tick.Marker = evenTicks(lambdas)
+	return figure{Caption: caption, plot: p}
 }
 
-func nominal(values []any) plot.ConstantTicks {
-	positions := make([]float64, len(values))
-	for j := range positions {
-		positions[j] = float64(j)
+func tileColors(cell *sweep.Cell, widestGap float64) (fill, ink color.Color) {
+	const tooDarkForBlack = 0.55
+	if cell == nil || cell.RMSE == nil {
+		return emptyTile, color.Black
 	}
-	return ticks(12, positions, func(j int) string { return view.Brief(values[j]) })
+	darkness := 1 - math.Sqrt(shareOf(cell.Gap, widestGap)) // the root spreads out the cells near the best
+	fill = blend(worstTile, bestTile, darkness)
+	if darkness > tooDarkForBlack {
+		return fill, color.White
+	}
+	return fill, color.Black
 }
 
-func againstLambda(v *sweep.Verdict, measure, caption string) figure {
-	p, lambdas := newPlot("lambda", measure), []float64{}
-	for _, value := range v.Values("lambda") {
+// tile is a square whose sides are 1.
+func tile(centre plotter.XY, fill color.Color) *plotter.Polygon {
+	square, _ := plotter.NewPolygon(plotter.XYs{ // it fails only for points that are not finite
+		{X: centre.X - 0.5, Y: centre.Y - 0.5},
+		{X: centre.X + 0.5, Y: centre.Y - 0.5},
+		{X: centre.X + 0.5, Y: centre.Y + 0.5},
+		{X: centre.X - 0.5, Y: centre.Y + 0.5},
+	})
+	square.Color = fill
+	square.LineStyle.Color = color.White
+	return square
+}
+
+func tileLabel(centre plotter.XY, words string, ink color.Color, size vg.Length) *plotter.Labels {
+	label, _ := plotter.NewLabels(plotter.XYLabels{XYs: plotter.XYs{centre}, Labels: []string{words}})
+	style := &label.TextStyle[0]
+	style.Color = ink
+	style.Font = sans
+	style.Font.Size = size
+	style.XAlign = text.XCenter
+	style.YAlign = text.YCenter
+	return label
+}
+
+func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
+	var lambdas []float64
+	for _, value := range plane.Values("lambda") {
 		if lambda, isNumber := value.(float64); isNumber {
 			lambdas = append(lambdas, lambda)
 		}
@@ -66,30 +107,33 @@ func againstLambda(v *sweep.Verdict, measure, caption string) figure {
 	if len(lambdas) < 2 {
 		return figure{}
 	}
-	var all []series
-	for _, k := range v.Values("features") {
-		line := series{name: view.Brief(k) + " features"}
+	var lines []series
+	for _, features := range plane.Values("features") {
+		line := series{name: view.Brief(features) + " features"}
 		for _, lambda := range lambdas {
-			if cell := v.At(lambda, k); cell != nil && cell.RMSE != nil {
-				line.points = append(line.points, plotter.XY{X: lambda, Y: *cell.RMSE})
+			if cell := plane.At(lambda, features); cell != nil && cell.RMSE != nil {
+				line.add(lambda, *cell.RMSE)
 			}
 		}
-		all = append(all, line)
+		lines = append(lines, line)
 	}
-	f := lineFigure(caption, p, all...)
+	p := newPlot("lambda", measure)
+	chart := lineFigure(caption, p, lines...)
 	if p.X.Min < p.X.Max {
-		logAxis(&p.X, lambdas)
+		scaleForLambdas(&p.X, lambdas)
 	}
-	return f
+	return chart
 }
 
-// sweepCurves draws the learning curves of the cells that share the winner's feature count.
-func sweepCurves(v *sweep.Verdict) figure {
-	var all []series
-	for _, cell := range v.Cells {
-		if cell.Params["features"] == v.Winner().Params["features"] && len(all) < len(colours) {
-			all = append(all, series{view.Describe(v, cell), curve(cell.Objectives)})
+// sweepCurves draws the learning curves of the cells that share the winner's feature count, while colours last.
+func sweepCurves(verdict *sweep.Verdict) figure {
+	bestFeatures := verdict.Winner().Params["features"]
+	var lines []series
+	for _, cell := range verdict.Cells {
+		if cell.Params["features"] == bestFeatures && len(lines) < len(lineColors) {
+			lines = append(lines, objectiveSeries(view.Describe(cell, verdict.Axes), cell.Objectives))
 		}
 	}
-	return lineFigure("Learning curves of the cells with the best feature count, on the first fold.", iterationPlot(), all...)
+	const caption = "Learning curves of the cells with the best feature count, on the first fold."
+	return lineFigure(caption, iterationPlot(), lines...)
 }

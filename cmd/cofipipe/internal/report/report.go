@@ -6,26 +6,32 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"html/template"
-	"slices"
+	"io"
+	"os"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
-// Signature stands near the top of every report.
-const Signature = `<meta name="generator" content="cofipipe">`
-
 //go:embed page.html
 var pageTemplate string
 
+// page is what page.html shows.
 type page struct {
-	Run      *stages.Run
-	Facts    [][2]string
+	Run      *stages.Run // the one that the page leads with
+	Facts    []fact
 	Notes    []string
 	Command  string
 	Sections []section
+}
+
+// fact is a figure in large type.
+type fact struct {
+	Name  string
+	Value string
 }
 
 type section struct {
@@ -41,59 +47,115 @@ func Render(ctx context.Context, project *stages.Project, names []string) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	p := &page{}
-	if len(comparison.Groups) > 0 {
-		p.Run = comparison.Groups[0].Winner().Run
-	} else if at := slices.IndexFunc(comparison.Unscored, func(r *stages.Run) bool { return r.Metrics != nil }); at >= 0 {
-		p.Run = comparison.Unscored[at]
-	} else {
-		return nil, errors.New("no run has been evaluated, so there is nothing to report; make one with: cofipipe run all")
-	}
-	p.Command, p.Notes, p.Facts = view.Reproduce(p.Run), view.Notes(p.Run), facts(p.Run)
-	if s := comparison.Sweep; s != nil {
-		text := append([]string{"The sweep on " + s.Best.Data.Source + " that chose run " + view.Name(s.Best) + "."}, view.Conclusions(&s.Verdict)...)
-		figures := append(gridFigures(&s.Verdict, "validation RMSE"), sweepCurves(&s.Verdict))
-		p.Sections = append(p.Sections, section{view.SweepTitle(s), append(text, view.Legend), figures, view.Cells(&s.Verdict)})
-	}
-	for _, group := range comparison.Groups {
-		p.Sections = append(p.Sections, section{view.GroupTitle(&group), []string{view.Legend}, gridFigures(&group, "test RMSE"), view.Ranking(&group)})
-	}
-	if len(comparison.Unscored) > 0 {
-		p.Sections = append(p.Sections, section{Title: "Runs without a test RMSE", Table: view.Runs(comparison.Unscored, false)})
-	}
-	if err := p.addRun(ctx, project); err != nil {
+	run, err := leadingRun(comparison)
+	if err != nil {
 		return nil, err
 	}
-	var html bytes.Buffer
+	fit, err := fitSection(ctx, project, run)
+	if err != nil {
+		return nil, err
+	}
+	data, err := dataSection(ctx, project, run)
+	if err != nil {
+		return nil, err
+	}
+	return page{
+		Run:      run,
+		Facts:    facts(run),
+		Notes:    view.Notes(run),
+		Command:  view.Reproduce(run),
+		Sections: append(comparisonSections(comparison), fit, data),
+	}.html()
+}
+
+func (p page) html() ([]byte, error) {
 	functions := template.FuncMap{"text": view.Text, "name": view.Name, "counts": view.Counts}
-	err = template.Must(template.New("").Funcs(functions).Parse(pageTemplate)).Execute(&html, p)
-	return html.Bytes(), err
+	layout := template.Must(template.New("").Funcs(functions).Parse(pageTemplate))
+	var html bytes.Buffer
+	if err := layout.Execute(&html, p); err != nil {
+		return nil, err
+	}
+	return html.Bytes(), nil
 }
 
-func facts(r *stages.Run) [][2]string {
-	if m := r.Metrics; r.Scored() {
-		return [][2]string{{"test RMSE", view.Score(m.RMSE)}, {"baseline RMSE", view.Score(m.BaselineRMSE)}, {"MAE", view.Score(m.MAE)}}
+// leadingRun is the best run of the first group, or else one that was evaluated without test rows.
+func leadingRun(comparison *sweep.Comparison) (*stages.Run, error) {
+	if len(comparison.Groups) > 0 {
+		return comparison.Groups[0].Winner().Run, nil
 	}
-	return [][2]string{{"training RMSE; nothing was held out", view.Score(*r.Metrics.TrainRMSE)}}
+	for _, run := range comparison.Unscored {
+		if run.Metrics != nil {
+			return run, nil
+		}
+	}
+	return nil, errors.New("no run has been evaluated, so there is nothing to report; make one with: cofipipe run all")
 }
 
-// addRun adds the figures of the best run and of its data.
-func (p *page) addRun(ctx context.Context, project *stages.Project) error {
-	course, err := project.Course(ctx, p.Run)
-	if err != nil {
-		return err
+func facts(run *stages.Run) []fact {
+	metrics := run.Metrics
+	if !run.Scored() {
+		return []fact{{Name: "training RMSE; nothing was held out", Value: view.Score(*metrics.TrainRMSE)}}
 	}
-	errors, err := project.Errors(ctx, p.Run)
-	if err != nil {
-		return err
+	return []fact{
+		{Name: "test RMSE", Value: view.Score(metrics.RMSE)},
+		{Name: "baseline RMSE", Value: view.Score(metrics.BaselineRMSE)},
+		{Name: "MAE", Value: view.Score(metrics.MAE)},
 	}
-	train, _, err := project.Ratings(ctx, p.Run)
-	if err != nil {
-		return err
+}
+
+func comparisonSections(comparison *sweep.Comparison) []section {
+	var sections []section
+	if comparison.Sweep != nil {
+		sections = append(sections, sweepSection(comparison.Sweep))
 	}
-	p.Sections = append(p.Sections,
-		section{Title: "Run " + view.Name(p.Run) + ": " + view.ModelWords(p.Run),
-			Figures: []figure{learningCurve(course), searchCurve(course), errorByPopularity(errors)}},
-		section{Title: "The training ratings", Figures: []figure{ratingMatrix(train), histogram(train)}})
-	return nil
+	for _, group := range comparison.Groups {
+		sections = append(sections, section{
+			Title:   view.GroupTitle(&group),
+			Text:    []string{view.Legend},
+			Figures: gridFigures(&group, "test RMSE"),
+			Table:   view.Ranking(&group),
+		})
+	}
+	if len(comparison.Unscored) > 0 {
+		sections = append(sections, section{Title: "Runs without a test RMSE", Table: view.Runs(comparison.Unscored)})
+	}
+	return sections
+}
+
+func sweepSection(result *sweep.Result) section {
+	verdict := &result.Verdict
+	text := []string{fmt.Sprintf("The sweep on %s that chose run %s.", result.Best.Data.Source, view.Name(result.Best))}
+	text = append(text, view.Conclusions(verdict)...)
+	text = append(text, view.Legend)
+	return section{
+		Title:   view.SweepTitle(result),
+		Text:    text,
+		Figures: append(gridFigures(verdict, "validation RMSE"), sweepCurves(verdict)),
+		Table:   view.Cells(verdict),
+	}
+}
+
+// IsReplaceable says whether an existing file may be replaced by a report: it is an earlier one, or is empty.
+func IsReplaceable(path string) (bool, error) {
+	const (
+		signature  = `<meta name="generator" content="cofipipe">`
+		headLength = 512 // page.html has the signature well within this
+	)
+	info, err := os.Stat(path)
+	if err != nil {
+		return false, err
+	}
+	if !info.Mode().IsRegular() { // opening a FIFO would wait for ever
+		return false, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, headLength))
+	if err != nil {
+		return false, err
+	}
+	return len(head) == 0 || bytes.Contains(head, []byte(signature)), nil
 }

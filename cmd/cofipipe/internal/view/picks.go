@@ -8,123 +8,129 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// Picks lists items for a reader, or for export.
-func Picks(picks []model.Pick, score string, export, explain bool) *Table {
-	if export {
-		t := &Table{Header: pickHeader(explain)}
-		for rank, p := range picks {
-			t.add([]any{rank + 1, p.Item, p.Title, p.Score, p.Ratings, because(p)}[:len(t.Header)]...)
-		}
-		return t
-	}
-	t := &Table{Header: []string{"item", score, "ratings", "title"}}
-	for _, p := range picks {
-		t.add(p.Item, rating(p.Score), p.Ratings, p.Title)
-		for _, reason := range p.Because {
-			t.add("", "", "", "    "+reasonWords(reason))
+// Picks lists items for a reader, with any reasons under their titles.
+func Picks(w io.Writer, picks []model.Pick, scoreName string) {
+	table := &Table{Header: []string{"item", scoreName, "ratings", "title"}}
+	for _, pick := range picks {
+		table.add(pick.Item, rating(pick.Score), pick.Ratings, pick.Title)
+		for _, reason := range pick.Because {
+			rated := ItemName(reason.Item, reason.Title)
+			table.add("", "", "", fmt.Sprintf("    +%s for rating %v: %s", rating(reason.Raised), reason.Rating, rated))
 		}
 	}
-	return t
+	table.Write(w)
 }
 
-func rating(x float32) string {
-	if x < 0.1 && x > -0.1 {
-		return fmt.Sprintf("%.2g", x)
+// PicksCSV lists items with all their digits.
+func PicksCSV(w io.Writer, picks []model.Pick, explain bool) error {
+	records := [][]string{pickColumns(explain)}
+	for at, pick := range picks {
+		records = append(records, appendPick(nil, at+1, pick, explain))
 	}
-	return fmt.Sprintf("%.2f", x)
+	return csv.NewWriter(w).WriteAll(records)
 }
 
-func pickHeader(explain bool) []string {
-	header := []string{"rank", "item", "title", "score", "ratings"}
+func pickColumns(explain bool) []string {
+	columns := []string{"rank", "item", "title", "score", "ratings"}
 	if explain {
-		header = append(header, "because")
+		columns = append(columns, "because")
 	}
-	return header
+	return columns
 }
 
-func reasonWords(r model.Reason) string {
-	return fmt.Sprintf("+%s for rating %v: %s", rating(r.Raised), r.Rating, strings.TrimSpace(r.Item+" "+r.Title))
-}
-
-func because(p model.Pick) string {
-	var words []string
-	for _, reason := range p.Because {
-		words = append(words, fmt.Sprintf("%s rated %v", strings.TrimSpace(reason.Item+" "+reason.Title), reason.Rating))
+// appendPick appends a field for each of pickColumns.
+func appendPick(record []string, rank int, pick model.Pick, explain bool) []string {
+	record = append(record,
+		strconv.Itoa(rank),
+		ratings.SpreadsheetText(pick.Item),
+		ratings.SpreadsheetText(pick.Title),
+		Text(pick.Score),
+		strconv.Itoa(pick.Ratings),
+	)
+	if explain {
+		record = append(record, ratings.SpreadsheetText(reasonsInOneField(pick)))
 	}
-	return strings.Join(words, "; ")
+	return record
 }
 
-// PickStream writes every user's picks as they come, as CSV or as one JSON list.
-type PickStream struct {
+func reasonsInOneField(pick model.Pick) string {
+	var reasons []string
+	for _, reason := range pick.Because {
+		reasons = append(reasons, fmt.Sprintf("%s rated %v", ItemName(reason.Item, reason.Title), reason.Rating))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// PickStream writes every user's picks as they come, since all of them may not fit in memory.
+type PickStream interface {
+	Write(user string, picks []model.Pick) error
+	Close() error
+}
+
+// NewCSVPickStream writes a row for each pick.
+func NewCSVPickStream(w io.Writer, explain bool) PickStream {
+	stream := &csvPickStream{writer: csv.NewWriter(w), explain: explain}
+	_ = stream.writer.Write(append([]string{"user"}, pickColumns(explain)...)) // Close returns the error
+	return stream
+}
+
+type csvPickStream struct {
+	writer  *csv.Writer
+	explain bool
+	record  []string // reused for every row
+}
+
+func (s *csvPickStream) Write(user string, picks []model.Pick) error {
+	for at, pick := range picks {
+		s.record = append(s.record[:0], ratings.SpreadsheetText(user))
+		s.record = appendPick(s.record, at+1, pick, s.explain)
+		if err := s.writer.Write(s.record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *csvPickStream) Close() error {
+	s.writer.Flush()
+	return s.writer.Error()
+}
+
+// NewJSONPickStream writes one list, with a line for each pick.
+func NewJSONPickStream(w io.Writer) PickStream {
+	fmt.Fprint(w, "[")
+	return &jsonPickStream{w: w, encoder: json.NewEncoder(w)}
+}
+
+type jsonPickStream struct {
 	w       io.Writer
-	csv     *csv.Writer // nil for JSON
-	columns int
+	encoder *json.Encoder
 	started bool
 }
 
-// NewPickStream begins the output.
-func NewPickStream(w io.Writer, asJSON, explain bool) *PickStream {
-	s := &PickStream{w: w, columns: 1 + len(pickHeader(explain))}
-	if asJSON {
-		fmt.Fprint(w, "[")
-	} else {
-		s.csv = csv.NewWriter(w)
-		_ = s.csv.Write(append([]string{"user"}, pickHeader(explain)...)) // Close returns the error
-	}
-	return s
+type userPick struct {
+	User string `json:"user"`
+	model.Pick
 }
 
-// Write writes one user's picks.
-func (s *PickStream) Write(user string, picks []model.Pick) (err error) {
-	for rank := 0; rank < len(picks) && err == nil; rank++ {
-		p, text := picks[rank], ratings.SpreadsheetText
-		if s.csv != nil {
-			err = s.csv.Write([]string{text(user), strconv.Itoa(rank + 1), text(p.Item), text(p.Title), Text(p.Score),
-				strconv.Itoa(p.Ratings), text(because(p))}[:s.columns])
-			continue
-		}
+func (s *jsonPickStream) Write(user string, picks []model.Pick) error {
+	for _, pick := range picks {
 		if s.started {
 			fmt.Fprint(s.w, ",")
 		}
 		s.started = true
-		err = json.NewEncoder(s.w).Encode(struct {
-			User string `json:"user"`
-			model.Pick
-		}{user, p})
-	}
-	return err
-}
-
-// Close ends the output.
-func (s *PickStream) Close() error {
-	if s.csv == nil {
-		_, err := fmt.Fprintln(s.w, "]")
-		return err
-	}
-	s.csv.Flush()
-	return s.csv.Error()
-}
-
-// Predictions writes predictions as CSV or, for a reader, with their titles.
-func Predictions(w io.Writer, predictions []stages.Predicted, titles *ratings.Titles, export bool) {
-	header := []string{"user", "item", "prediction", "fallback"}
-	if !export {
-		t := &Table{Header: append(header[:3], "title", "")}
-		for _, p := range predictions {
-			t.add(p.User, p.Item, rating(p.Prediction), titles.Name(p.Item), p.Fallback)
+		if err := s.encoder.Encode(userPick{User: user, Pick: pick}); err != nil {
+			return err
 		}
-		t.Write(w)
-		return
 	}
-	writer := csv.NewWriter(w)
-	_ = writer.Write(header) // the caller's writer keeps its error
-	for _, p := range predictions {
-		_ = writer.Write([]string{ratings.SpreadsheetText(p.User), ratings.SpreadsheetText(p.Item), Text(p.Prediction), p.Fallback})
-	}
-	writer.Flush()
+	return nil
+}
+
+func (s *jsonPickStream) Close() error {
+	_, err := fmt.Fprintln(s.w, "]")
+	return err
 }

@@ -1,86 +1,110 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
 
 	"github.com/cofipipe/cofipipe/stages"
 )
 
-// Progress shows a line for each finished stage and, meanwhile, a bar on a terminal or a plain line each second elsewhere.
+const (
+	barLength    = 20
+	barInterval  = 50 * time.Millisecond // often enough to look smooth
+	lineInterval = time.Second           // seldom enough for a log file
+)
+
+// Progress shows a line for each finished stage. Meanwhile it shows a bar on a terminal, and plain lines elsewhere.
 type Progress struct {
-	w            io.Writer
-	width        int // of the terminal, or zero
-	began, shown time.Time
-	drawn        bool
+	w          io.Writer
+	width      int // of the terminal, or zero
+	stageBegan time.Time
+	lastShown  time.Time
+	barDrawn   bool
 }
 
 // NewProgress shows progress on w.
 func NewProgress(w io.Writer) *Progress {
-	p := &Progress{w: w, began: time.Now(), shown: time.Now()}
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		p.width, _, _ = term.GetSize(int(file.Fd()))
-		p.width = cmp.Or(p.width, 80)
-	}
-	return p
+	now := time.Now()
+	return &Progress{w: w, width: terminalWidth(w), stageBegan: now, lastShown: now}
 }
 
 // Show shows one event.
-func (p *Progress) Show(e stages.Event) {
-	switch e.Kind {
+func (p *Progress) Show(event stages.Event) {
+	switch event.Kind {
 	case stages.Started:
-		if p.began, p.shown = time.Now(), time.Now(); e.Stage == "sweep" {
-			fmt.Fprintf(p.w, "%-10s %s to make\n", e.Stage, Count(int(e.Total), "fit"))
-		} else {
-			p.draw(fmt.Sprintf("%-10s running", e.Stage))
-		}
+		p.start(event)
+	case stages.Advanced:
+		p.advance(event)
 	case stages.Finished:
 		p.Clear()
-		at := len(e.Run.Stages) - 1
-		writeStep(p.w, e.Run, e.Run.Stages[at])
-	case stages.Advanced:
-		if waited := time.Since(p.shown); p.width > 0 && (waited > 50*time.Millisecond || e.Done == 1) {
-			filled := int(20 * min(e.Done, e.Total) / max(e.Total, 1))
-			p.shown = time.Now()
-			p.draw(fmt.Sprintf("%-10s [%s%s] %s", e.Stage, strings.Repeat("#", filled), strings.Repeat("-", 20-filled), p.status(e)))
-		} else if p.width == 0 && waited > time.Second {
-			p.shown = time.Now()
-			fmt.Fprintf(p.w, "%-10s %s\n", e.Stage, p.status(e))
-		}
+		steps := event.Run.Stages
+		writeStep(p.w, event.Run, steps[len(steps)-1])
 	}
 }
 
-func (p *Progress) status(e stages.Event) string {
+func (p *Progress) start(event stages.Event) {
+	p.stageBegan = time.Now()
+	p.lastShown = p.stageBegan
+	if event.Stage == "sweep" {
+		fmt.Fprintln(p.w, stageLine(event.Stage, Count(int(event.Total), "fit")+" to make"))
+		return
+	}
+	if p.onTerminal() {
+		p.redraw(stageLine(event.Stage, "running"))
+	}
+}
+
+func (p *Progress) advance(event stages.Event) {
+	waited := time.Since(p.lastShown)
+	firstStep := event.Done == 1
 	switch {
-	case e.Trial != nil:
-		return fmt.Sprintf("trying lambda %s: RMSE %s", Brief(e.Trial.Lambda), Score(e.Trial.RMSE))
-	case e.Stage == "optimize":
-		return fmt.Sprintf("iteration %d/%d, objective %.7g", e.Done, e.Total, e.Objective)
-	case e.Stage == "download":
-		return humanize.Bytes(uint64(e.Done)) + " of " + humanize.Bytes(uint64(max(e.Total, e.Done)))
+	case p.onTerminal() && (waited > barInterval || firstStep):
+		p.redraw(stageLine(event.Stage, bar(event)+" "+p.status(event)))
+	case !p.onTerminal() && waited > lineInterval:
+		fmt.Fprintln(p.w, stageLine(event.Stage, p.status(event)))
+	default:
+		return
 	}
-	left := time.Since(p.began) / time.Duration(e.Done) * time.Duration(e.Total-e.Done)
-	return fmt.Sprintf("%d/%d fits, about %v left", e.Done, e.Total, left.Round(time.Second))
+	p.lastShown = time.Now()
 }
 
-func (p *Progress) draw(line string) {
-	if p.width > 0 {
-		fmt.Fprintf(p.w, "\r%-*.*s", p.width-1, p.width-1, line)
-		p.drawn = true
+func (p *Progress) onTerminal() bool {
+	return p.width > 0
+}
+
+func bar(event stages.Event) string {
+	filled := int(barLength * min(event.Done, event.Total) / max(event.Total, 1))
+	return "[" + strings.Repeat("#", filled) + strings.Repeat("-", barLength-filled) + "]"
+}
+
+func (p *Progress) status(event stages.Event) string {
+	switch {
+	case event.Trial != nil:
+		return fmt.Sprintf("trying lambda %s: RMSE %s", Brief(event.Trial.Lambda), Score(event.Trial.RMSE))
+	case event.Stage == "optimize":
+		return fmt.Sprintf("iteration %d/%d, objective %.7g", event.Done, event.Total, event.Objective)
+	case event.Stage == "download":
+		return size(event.Done) + " of " + size(max(event.Total, event.Done))
 	}
+	timePerFit := time.Since(p.stageBegan) / time.Duration(max(event.Done, 1))
+	timeLeft := timePerFit * time.Duration(event.Total-event.Done)
+	return fmt.Sprintf("%d/%d fits, about %v left", event.Done, event.Total, timeLeft.Round(time.Second))
+}
+
+// redraw replaces the terminal's last line. It leaves the last column empty, or the line would wrap.
+func (p *Progress) redraw(line string) {
+	fmt.Fprintf(p.w, "\r%-*.*s", p.width-1, p.width-1, line)
+	p.barDrawn = true
 }
 
 // Clear takes the bar away.
 func (p *Progress) Clear() {
-	if p.drawn {
-		fmt.Fprintf(p.w, "\r%*s\r", p.width-1, "")
-		p.drawn = false
+	if !p.barDrawn {
+		return
 	}
+	p.redraw("")
+	fmt.Fprint(p.w, "\r")
+	p.barDrawn = false
 }

@@ -8,8 +8,13 @@ import (
 	"github.com/cofipipe/cofipipe/stages"
 )
 
+// stageLine starts a line with a stage's name, in a column that is wide enough for any.
+func stageLine(stage, text string) string {
+	return fmt.Sprintf("%-10s %s", stage, Printable(text))
+}
+
 // writeStep says whether a stage was reused or why not, and what it found.
-func writeStep(w io.Writer, r *stages.Run, step stages.Step) {
+func writeStep(w io.Writer, run *stages.Run, step stages.Step) {
 	state := "reused"
 	if !step.Cached {
 		state = "ran in " + seconds(step.Seconds)
@@ -17,61 +22,91 @@ func writeStep(w io.Writer, r *stages.Run, step stages.Step) {
 	if step.Reason != "" {
 		state += " (" + step.Reason + ")"
 	}
-	fmt.Fprintf(w, "%-10s %s\n", step.Name, Printable(state, ""))
-	for _, line := range findings(r, step) {
-		fmt.Fprintf(w, "%-10s   %s\n", "", Printable(line, ""))
+	fmt.Fprintln(w, stageLine(step.Name, state))
+	for _, finding := range findings(run, step) {
+		fmt.Fprintln(w, stageLine("", "  "+finding))
 	}
 }
 
-func findings(r *stages.Run, step stages.Step) (lines []string) {
-	add := func(when bool, format string, args ...any) {
-		if when {
-			lines = append(lines, fmt.Sprintf(format, args...))
+func findings(run *stages.Run, step stages.Step) []string {
+	switch step.Name {
+	case "ingest":
+		return ingestFindings(run.Data, step.Cached)
+	case "split":
+		return []string{Count(run.Data.Train, "rating") + " to train on, " + Count(run.Data.Test, "rating") + " held out"}
+	case "init":
+		return initFindings(run.Start)
+	case "optimize":
+		if run.Fit.ResumedFrom > 0 && !step.Cached {
+			return []string{fmt.Sprintf("continued from iteration %d", run.Fit.ResumedFrom)}
 		}
 	}
-	switch d := r.Data; step.Name {
-	case "ingest":
-		add(true, "%s", d.Source)
-		add(true, "%s", Counts(d))
-		if !step.Cached {
-			add(true, "read as %s", strings.TrimSuffix(d.Format+"; "+d.Columns, "; "))
-			add(true, "%s resolved; titles for %d of %s", Count(d.Duplicates, "duplicate"), d.Titled, Count(d.Items, "item"))
-			add(d.Skipped > 0, "%s with the missing value left out", Count(d.Skipped, "row"))
-			add(d.TitlesProblem != "", "titles not used: %s", d.TitlesProblem)
-		}
-		add(d.Overlap > 0, "%s also in the test file, and so left out of training", Count(d.Overlap, "rating"))
-		for _, mine := range d.Mine {
-			add(true, "you rated %v: %s", mine.Rating, strings.TrimSpace(mine.Item+" "+mine.Title))
-		}
-	case "split":
-		add(true, "%s to train on, %s held out", Count(d.Train, "rating"), Count(d.Test, "rating"))
-	case "init":
-		s := r.Start
-		add(s.Genres != nil, "features: a constant 1, %s", strings.Join(s.Genres, ", "))
-		add(s.ItemsGiven > 0 && s.ItemsMissing > 0, "%s not given, so starting at zero", Count(s.ItemsMissing, "item"))
-		add(s.UsersGiven > 0 && s.UsersMissing > 0, "%s not given, so starting at zero", Count(s.UsersMissing, "user"))
-	case "optimize":
-		add(r.Fit.ResumedFrom > 0 && !step.Cached, "continued from iteration %d", r.Fit.ResumedFrom)
+	return nil
+}
+
+func ingestFindings(data *stages.Data, reused bool) []string {
+	lines := []string{data.Source, Counts(data)}
+	if !reused {
+		lines = append(lines, howItWasRead(data)...)
+	}
+	if data.Overlap > 0 {
+		lines = append(lines, Count(data.Overlap, "rating")+" also in the test file, and so left out of training")
+	}
+	for _, mine := range data.Mine {
+		lines = append(lines, fmt.Sprintf("you rated %v: %s", mine.Rating, ItemName(mine.Item, mine.Title)))
+	}
+	return lines
+}
+
+func howItWasRead(data *stages.Data) []string {
+	layout := data.Format
+	if data.Columns != "" {
+		layout += "; " + data.Columns
+	}
+	lines := []string{
+		"read as " + layout,
+		fmt.Sprintf("%s resolved; titles for %d of %s",
+			Count(data.Duplicates, "duplicate"), data.Titled, Count(data.Items, "item")),
+	}
+	if data.Skipped > 0 {
+		lines = append(lines, Count(data.Skipped, "row")+" with the missing value left out")
+	}
+	if data.TitlesProblem != "" {
+		lines = append(lines, "titles not used: "+data.TitlesProblem)
+	}
+	return lines
+}
+
+func initFindings(start *stages.Start) []string {
+	var lines []string
+	if start.Genres != nil {
+		lines = append(lines, "features: a constant 1, "+strings.Join(start.Genres, ", "))
+	}
+	if start.ItemsGiven > 0 && start.ItemsMissing > 0 {
+		lines = append(lines, Count(start.ItemsMissing, "item")+" not given, so starting at zero")
+	}
+	if start.UsersGiven > 0 && start.UsersMissing > 0 {
+		lines = append(lines, Count(start.UsersMissing, "user")+" not given, so starting at zero")
 	}
 	return lines
 }
 
 // Counts words the size and range of a run's data.
-func Counts(d *stages.Data) string {
-	return fmt.Sprintf("%s by %s of %s, from %v to %v, mean %.6g", Count(d.Ratings, "rating"), Count(d.Users, "user"),
-		Count(d.Items, "item"), d.Min, d.Max, d.Mean)
+func Counts(data *stages.Data) string {
+	return fmt.Sprintf("%s by %s of %s, from %v to %v, mean %.6g",
+		Count(data.Ratings, "rating"), Count(data.Users, "user"), Count(data.Items, "item"), data.Min, data.Max, data.Mean)
 }
 
 // Plan prints a dry run.
-func Plan(w io.Writer, r *stages.Run) {
-	fmt.Fprintf(w, "Data: %s\n", Printable(r.Data.Source, ""))
-	t := &Table{}
-	for _, step := range r.Stages {
+func Plan(w io.Writer, run *stages.Run) {
+	fmt.Fprintln(w, "Data:", Printable(run.Data.Source))
+	table := &Table{}
+	for _, step := range run.Stages {
 		if step.Cached {
-			t.add(step.Name, "reused")
+			table.add(step.Name, "reused")
 		} else {
-			t.add(step.Name, "would run ("+step.Reason+")")
+			table.add(step.Name, "would run ("+step.Reason+")")
 		}
 	}
-	t.Write(w)
+	table.Write(w)
 }

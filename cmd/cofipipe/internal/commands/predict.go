@@ -1,0 +1,102 @@
+package commands
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/model"
+	"github.com/cofipipe/cofipipe/stages/ratings"
+)
+
+func predictCommand() command {
+	return command{
+		name:  "predict",
+		usage: "predict the rating of one pair, or of a file of pairs",
+		examples: []example{
+			{purpose: "One pair", line: `cofipipe predict --user 196 --item "toy story"`},
+			{purpose: "Every pair in a file", line: "cofipipe predict --pairs u2.test > predictions.csv"},
+		},
+		flags: append([]cli.Flag{
+			textFlag("user", "the user's `ID`"),
+			textFlag("item", "the `ITEM`, by id or part of its title"),
+			fileFlag("pairs", "a `FILE` of user,item rows; the result is CSV"),
+			runFlag(),
+			csvFlag(),
+		}, pairsLayoutFlags()...),
+		action: predict,
+	}
+}
+
+// pairsLayoutFlags are the settings of ingest that also say how to read a file of pairs.
+func pairsLayoutFlags() []cli.Flag {
+	names := []string{"columns", "variable", "rows"}
+	var flags []cli.Flag
+	for _, setting := range stages.Schema.Settings {
+		if slices.Contains(names, setting.Name) {
+			flags = append(flags, settingFlag(setting, ""))
+		}
+	}
+	return flags
+}
+
+func predict(c *call) error {
+	switch {
+	case c.IsSet("user") && c.IsSet("item") && !c.IsSet("pairs"):
+		return predictOnePair(c)
+	case c.IsSet("pairs") && !c.IsSet("user") && !c.IsSet("item"):
+		return predictFile(c)
+	}
+	return pipeline.Usagef("predict needs --user and --item, or else --pairs")
+}
+
+func predictOnePair(c *call) error {
+	m, err := queriedModel(c)
+	if err != nil {
+		return err
+	}
+	item, err := m.Find(c.String("item"))
+	switch {
+	case errors.Is(err, ratings.ErrNoItem): // the offsets can still answer
+		c.notef("Note: %v.", err)
+		item = c.String("item")
+	case err != nil:
+		return err
+	}
+	return printPredictions(c, m, []stages.Pair{{User: c.String("user"), Item: item}})
+}
+
+func predictFile(c *call) error {
+	layout, err := c.runSettings()
+	if err != nil {
+		return err
+	}
+	pairs, err := stages.ReadPairs(c.ctx, c.String("pairs"), layout)
+	if err != nil {
+		return err
+	}
+	m, err := queriedModel(c)
+	if err != nil {
+		return err
+	}
+	return printPredictions(c, m, pairs)
+}
+
+func printPredictions(c *call, m *model.Model, pairs []stages.Pair) error {
+	predictions, fallbacks := stages.Predict(m, pairs)
+	if fallbacks > 0 {
+		c.notef("%d of %d fell back on the offsets, for an unknown user or item.", fallbacks, len(pairs))
+	}
+	switch {
+	case c.Bool("json"):
+		return c.printJSON(predictions)
+	case c.Bool("csv") || c.IsSet("pairs"):
+		return view.PredictionsCSV(c.out, predictions)
+	}
+	view.Predictions(c.out, predictions, m.Titles)
+	return nil
+}

@@ -1,0 +1,72 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"mime"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/report"
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages"
+)
+
+func reportCommand() command {
+	return command{
+		name:  "report",
+		usage: "write the comparison as one HTML page with charts",
+		examples: []example{
+			{purpose: "All runs, and the latest sweep", line: "cofipipe report"},
+			{purpose: "Two runs, in a file of your choice", line: "cofipipe report 1 2 --out lambda.html"},
+		},
+		arguments:    "[RUN...]",
+		maxArguments: anyNumber,
+		flags: []cli.Flag{
+			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write", Value: "cofipipe-report.html", TakesFile: true},
+		},
+		action: writeReport,
+	}
+}
+
+func writeReport(c *call) error {
+	path, err := expandHome(c.String("out"))
+	if err != nil {
+		return err
+	}
+	target, err := reportTarget(path)
+	if err != nil {
+		return err
+	}
+	page, err := report.Render(c.ctx, c.project, c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	if err := stages.WriteFile(target, page); err != nil {
+		return err
+	}
+	return c.print(map[string]string{"report": path}, func() { fmt.Fprintln(c.out, "Wrote", path) })
+}
+
+// reportTarget returns the file to write for a path: a new or empty one, or an earlier report. It follows links.
+func reportTarget(path string) (string, error) {
+	extension := filepath.Ext(path)
+	if kind := mime.TypeByExtension(extension); kind != "" && !strings.Contains(kind, "html") {
+		return "", pipeline.Usagef("a report is an HTML page, so --out cannot end in %s", extension)
+	}
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return path, nil
+	}
+	replaceable, err := report.IsReplaceable(path)
+	if err != nil {
+		return "", err
+	}
+	if !replaceable {
+		return "", fmt.Errorf("%s exists and is not a report, so it stays: give another --out", path)
+	}
+	return filepath.EvalSymlinks(path)
+}

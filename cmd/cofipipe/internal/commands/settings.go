@@ -1,0 +1,199 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/urfave/cli/v2"
+
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/sweep"
+)
+
+// sharedCategory heads, on a help page, the settings that belong to no one stage.
+const sharedCategory = "several stages"
+
+// settingFlags derives a flag from each setting. The library checks their values.
+func settingFlags() []cli.Flag {
+	var flags []cli.Flag
+	for _, setting := range stages.Schema.Settings {
+		flags = append(flags, settingFlag(setting, helpCategory(setting)))
+	}
+	return append(flags, &cli.StringFlag{
+		Name:      "config",
+		Usage:     "a TOML `FILE` of settings; a flag overrides the file, and the file a preset",
+		Category:  sharedCategory,
+		TakesFile: true,
+	})
+}
+
+// helpCategory numbers the stages, because a help page sorts its categories by name.
+func helpCategory(setting pipeline.Setting) string {
+	if setting.Stage == "" {
+		return sharedCategory
+	}
+	return fmt.Sprintf("%d. %s", 1+slices.Index(stages.Names, setting.Stage), setting.Stage)
+}
+
+func settingFlag(setting pipeline.Setting, category string) cli.Flag {
+	usage := setting.Help
+	if len(setting.Only) > 0 {
+		usage += " [" + strings.Join(setting.Only, ", ") + "]"
+	}
+	if setting.Kind == reflect.Bool {
+		return &cli.GenericFlag{Name: setting.Name, Usage: usage, Category: category, Value: new(switchText)}
+	}
+	return &cli.StringFlag{
+		Name:        setting.Name,
+		Usage:       usage,
+		Category:    category,
+		DefaultText: strings.Join(setting.Defaults, ", "),
+		TakesFile:   setting.Path != "",
+	}
+}
+
+// switchText is a switch that keeps its text, so that a sweep can take --use-time=true,false.
+type switchText string
+
+func (s *switchText) Set(text string) error {
+	*s = switchText(text)
+	return nil
+}
+
+func (s *switchText) String() string   { return string(*s) }
+func (s *switchText) IsBoolFlag() bool { return true }
+
+// settingsReader reads settings as a user wrote them in one place: a config file, or the command line.
+type settingsReader struct {
+	folder   string // relative paths start here
+	forSweep bool   // a setting may list several values
+}
+
+// runSettings gathers the settings of the config file and of the flags, each with one value.
+func (c *call) runSettings() (stages.Settings, error) {
+	return c.gatherSettings(settingsReader{})
+}
+
+// sweepSettings is runSettings for a sweep, where commas part a list.
+func (c *call) sweepSettings() (stages.Settings, error) {
+	return c.gatherSettings(settingsReader{forSweep: true})
+}
+
+func (c *call) gatherSettings(reader settingsReader) (stages.Settings, error) {
+	settings := stages.Settings{}
+	if path := c.String("config"); path != "" {
+		fromFile, err := readConfig(path, reader.forSweep)
+		if err != nil {
+			return nil, err
+		}
+		settings = fromFile
+	}
+	if c.IsSet("input") || c.IsSet("dataset") { // either flag overrides either key
+		delete(settings, "input")
+		delete(settings, "dataset")
+	}
+	for _, setting := range stages.Schema.Settings {
+		if !c.IsSet(setting.Name) {
+			continue
+		}
+		value, err := reader.read(setting.Name, c.String(setting.Name))
+		if err != nil {
+			return nil, err
+		}
+		settings[setting.Name] = value
+	}
+	return settings, nil
+}
+
+func readConfig(path string, forSweep bool) (stages.Settings, error) {
+	settings := stages.Settings{}
+	_, err := toml.DecodeFile(path, &settings)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return nil, pipeline.Mark(stages.ErrBadInput, err)
+	}
+	if err != nil {
+		return nil, pipeline.Usagef(`%s: %w; write each setting as name = 10 or name = "text"`, path, err)
+	}
+	reader := settingsReader{folder: filepath.Dir(path), forSweep: forSweep}
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		settings[name], err = reader.read(name, settings[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return settings, nil
+}
+
+// read returns a setting's value, or its list of values, as the library takes it.
+func (r settingsReader) read(name string, value any) (any, error) {
+	setting, err := stages.Schema.Lookup(name)
+	if err != nil {
+		return nil, err
+	}
+	// A sweep cannot vary the split, but it explains that better if it is given the list.
+	mayBeList := r.forSweep && (sweep.Sweeps(setting) || setting.Stage == "split")
+	if text, isText := value.(string); isText && mayBeList {
+		value = splitAtCommas(text)
+	}
+	list, isList := value.([]any)
+	if !isList {
+		return r.locate(setting, value)
+	}
+	if !r.forSweep {
+		return nil, pipeline.Usagef("%s is a list, which only sweep takes", name)
+	}
+	for at := range list {
+		list[at], err = r.locate(setting, list[at])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+func splitAtCommas(text string) []any {
+	var list []any
+	for value := range strings.SplitSeq(text, ",") {
+		list = append(list, strings.TrimSpace(value))
+	}
+	return list
+}
+
+// locate makes a path start from the right folder, and leaves any other value as it is.
+func (r settingsReader) locate(setting pipeline.Setting, value any) (any, error) {
+	const standardInput = "-"
+	path, _ := value.(string)
+	if path == "" || path == standardInput || !setting.IsPath(path) {
+		return value, nil
+	}
+	path, err := expandHome(path)
+	if err != nil {
+		return nil, err
+	}
+	if r.folder == "" || filepath.IsAbs(path) {
+		return path, nil
+	}
+	return filepath.Join(r.folder, path), nil
+}
+
+// expandHome reads a leading ~ as the home folder. No shell does that for a config file, or for --out=~/model.
+func expandHome(path string) (string, error) {
+	first, rest, _ := strings.Cut(filepath.ToSlash(path), "/")
+	if first != "~" {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return filepath.Join(home, rest), nil
+}

@@ -1,0 +1,42 @@
+package view
+
+import "github.com/cofipipe/cofipipe/stages"
+
+// A test RMSE between these multiples of the baseline's counts as the same.
+const (
+	betterThanBaseline = 0.999
+	worseThanBaseline  = 1.002
+)
+
+// Notes are what a reader should know before trusting a run's figures.
+func Notes(run *stages.Run) []string {
+	var notes []string
+	for _, path := range run.Changed {
+		notes = append(notes, path+" has changed since it was read, and this run used the stored copy; "+
+			"name the file again to read it anew")
+	}
+	if run.StoppedEarly() {
+		notes = append(notes, "the fit has not converged; a larger --iterations continues it")
+	}
+	if note := scoreNote(run); note != "" {
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+func scoreNote(run *stages.Run) string {
+	if !run.Scored() {
+		return ""
+	}
+	metrics := run.Metrics
+	mostlyCold := 2*metrics.Cold > run.Data.Test
+	switch {
+	case mostlyCold:
+		return "most held-out ratings are cold, so the RMSE says little about the factors"
+	case metrics.RMSE > worseThanBaseline*metrics.BaselineRMSE:
+		return "the factors do harm: the baseline scores better; try a larger --lambda, or auto"
+	case metrics.RMSE > betterThanBaseline*metrics.BaselineRMSE:
+		return "the factors add nothing to the baseline: lambda is too large, or the ratings are too sparse"
+	}
+	return ""
+}

@@ -1,0 +1,73 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+)
+
+// smallFigure is the size below which fixed decimal places would leave too few digits.
+const smallFigure = 0.1
+
+// Text words a table's cell. Numbers keep all their digits.
+func Text(cell any) string {
+	switch value := cell.(type) {
+	case nil:
+		return ""
+	case float64:
+		return strconv.FormatFloat(value, 'f', -1, 64)
+	case float32:
+		return strconv.FormatFloat(float64(value), 'f', -1, 32)
+	}
+	return fmt.Sprint(cell)
+}
+
+// Count words a number of things: "1 user", "1,682 items".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// Score words an error in the ratings' own units, to four places or four digits.
+func Score(x float64) string {
+	if x != 0 && math.Abs(x) < smallFigure {
+		return fmt.Sprintf("%#.4g", x)
+	}
+	return fmt.Sprintf("%.4f", x)
+}
+
+// rating words a prediction or a distance, to two places or two digits.
+func rating(x float32) string {
+	if math.Abs(float64(x)) < smallFigure {
+		return fmt.Sprintf("%.2g", x)
+	}
+	return fmt.Sprintf("%.2f", x)
+}
+
+// Brief words a setting's value. A number of up to four whole digits is rounded to four digits.
+func Brief(value any) string {
+	number, isNumber := value.(float64)
+	if !isNumber || number >= 10_000 {
+		return Text(value)
+	}
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.4g", number), 64) // and so printed without an exponent
+	return Text(rounded)
+}
+
+// ItemName is an item's id, and its title if it has one.
+func ItemName(id, title string) string {
+	return strings.TrimSpace(id + " " + title)
+}
+
+func seconds(s float64) string {
+	return fmt.Sprintf("%.2f s", s)
+}
+
+func size(bytes int64) string {
+	return humanize.Bytes(uint64(max(bytes, 0)))
+}
