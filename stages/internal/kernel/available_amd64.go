@@ -4,17 +4,47 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
+var avx2 = routines{
+	name:       "AVX2",
+	dot:        dotAVX2,
+	combine:    combineAVX2,
+	multiply:   multiplyAVX2,
+	divide:     divideAVX2,
+	gather:     gatherAVX2,
+	scatter:    scatterAVX2,
+	gradient:   gradientAVX2,
+	squares:    squaresAVX2,
+	descend:    descendAVX2,
+	prefetch:   prefetchAVX2,
+	outer:      outerAVX2,
+	firstAbove: firstAboveAVX2,
+}
+
+var avx512 = routines{
+	name:       "AVX-512",
+	dot:        dotAVX512,
+	combine:    combineAVX512,
+	multiply:   multiplyAVX512,
+	divide:     divideAVX512,
+	gather:     gatherAVX512,
+	scatter:    scatterAVX512,
+	gradient:   gradientAVX512,
+	squares:    squaresAVX512,
+	descend:    descendAVX512,
+	prefetch:   prefetchAVX512,
+	outer:      outerAVX512,
+	firstAbove: firstAboveAVX512,
+}
+
 // available lists the routines that this CPU runs, fastest first.
 func available() []routines {
-	avx2 := routines{"AVX2", dotAVX2, combineAVX2, multiplyAVX2, divideAVX2, gatherAVX2, scatterAVX2,
-		gradientAVX2, squaresAVX2, descendAVX2, prefetchAVX2, outerAVX2, firstAboveAVX2}
-	avx512 := routines{"AVX-512", dotAVX512, combineAVX512, multiplyAVX512, divideAVX512, gatherAVX512, scatterAVX512,
-		gradientAVX512, squaresAVX512, descendAVX512, prefetchAVX512, outerAVX512, firstAboveAVX512}
+	hasAVX2 := cpu.X86.HasAVX2 && cpu.X86.HasFMA
+	hasAVX512 := cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ
 	switch {
-	case !cpu.X86.HasAVX2 || !cpu.X86.HasFMA:
-		return []routines{plain}
-	case !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512VL || !cpu.X86.HasAVX512DQ:
+	case hasAVX2 && hasAVX512:
+		return []routines{avx512, avx2, plain}
+	case hasAVX2:
 		return []routines{avx2, plain}
 	}
-	return []routines{avx512, avx2, plain}
+	return []routines{plain}
 }

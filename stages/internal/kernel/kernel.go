@@ -13,6 +13,15 @@ package kernel
 // Lanes is the number of floats in the widest vector register, and in a cache line.
 const Lanes = 16
 
+// The shapes of the kernels that compare a vector's products with indexed rows to targets. See Targets.
+type (
+	squaresKernel  func(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
+	gradientKernel func(dst, x, rows []float32, stride int, index []int32, values []float32,
+		scale, shift float32) float32
+	descendKernel func(dst, x, rows []float32, stride int, index []int32, values []float32,
+		scale, shift float32, rates, push []float32) float32
+)
+
 // routines is one instruction set's version of every kernel. Strides count floats.
 type routines struct {
 	name       string
@@ -22,9 +31,9 @@ type routines struct {
 	divide     func(dst, x, y []float32)
 	gather     func(dst, rows []float32, stride int, index []int32, weights []float32)
 	scatter    func(rows []float32, stride int, index []int32, weights, x []float32)
-	gradient   func(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
-	squares    func(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32
-	descend    func(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, rates, push []float32) float32
+	gradient   gradientKernel
+	squares    squaresKernel
+	descend    descendKernel
 	prefetch   func(index []int32, values []float32)
 	outer      func(dst []float32, dstStride int, left, right []float32, stride int, index []int32)
 	firstAbove func(x []float32, limit float32) int
@@ -70,6 +79,9 @@ type Targets struct {
 	Scale, Shift float32
 }
 
+// At returns the target for row Index[j].
+func (t Targets) At(j int) float32 { return t.Values[j]*t.Scale - t.Shift }
+
 // Gradient adds the gradient in x of half the squared errors to dst, and returns the squared errors' sum.
 func Gradient(dst, x []float32, m Matrix, t Targets) float32 {
 	return active.gradient(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift)
@@ -83,7 +95,8 @@ func Squares(x []float32, m Matrix, t Targets) float32 {
 // Descend is Gradient that also moves each of the indexed rows, which must differ, by its error
 // times its rate times push.
 func Descend(dst, x []float32, m Matrix, t Targets, rates, push []float32) float32 {
-	return active.descend(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift, rates[:m.Rows], push[:len(x)])
+	return active.descend(dst[:len(x)], x, m.Data, m.Stride, t.Index, t.Values[:len(t.Index)], t.Scale, t.Shift,
+		rates[:m.Rows], push[:len(x)])
 }
 
 // Prefetch asks the CPU to fetch the first two cache lines of each slice, without waiting for them.
@@ -92,9 +105,9 @@ func Prefetch(index []int32, values []float32) { active.prefetch(index, values) 
 // Outer adds leftᵀ·right, over the indexed rows and the first Lanes columns of each, to the
 // top left Lanes × Lanes corner of dst. Left and right have the same stride.
 func Outer(dst, left, right Matrix, index []int32) {
-	_ = dst.Data[(Lanes-1)*dst.Stride+Lanes-1]
+	_ = dst.Data[(Lanes-1)*dst.Stride+Lanes-1] // the assembly checks no bounds
 	active.outer(dst.Data, dst.Stride, left.Data, right.Data, left.Stride, index)
 }
 
 // FirstAbove returns where the first group of Lanes floats with one above limit starts, or len(x).
-func FirstAbove(x []float32, limit float32) int { return active.firstAbove(x, limit) &^ (Lanes - 1) }
+func FirstAbove(x []float32, limit float32) int { return groupStart(active.firstAbove(x, limit)) }

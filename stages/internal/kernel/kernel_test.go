@@ -10,66 +10,134 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// fenced returns n random floats between NaNs, so that a stray access shows in a result.
-func fenced(rng *rand.Rand, n int) []float32 {
-	all := slices.Repeat([]float32{float32(math.NaN())}, n+2*Lanes)
-	for j := range n {
-		all[Lanes+j] = rng.Float32() - 0.5
+// fence is a NaN with a pattern of its own. Reading it spoils a result, and writing over it shows in its bits.
+// It is a signalling NaN, which even an addition to it changes.
+const fence = 0x7fa0beef
+
+// arena hands out seeded random vectors, each between two fences.
+type arena struct {
+	rng    *rand.Rand
+	fences [][]float32
+}
+
+func newArena(seed int) *arena { return &arena{rng: rand.New(rand.NewPCG(uint64(seed), 0))} }
+
+func (a *arena) vector(n int) []float32 {
+	all := slices.Repeat([]float32{math.Float32frombits(fence)}, Lanes+n+Lanes)
+	a.fences = append(a.fences, all[:Lanes], all[Lanes+n:])
+	vector := all[Lanes : Lanes+n]
+	for j := range vector {
+		vector[j] = a.rng.Float32() - 0.5
 	}
-	return all[Lanes : Lanes+n]
+	return vector
 }
 
-func randomMatrix(rng *rand.Rand, rows, columns int) Matrix {
-	return Matrix{rows, columns, columns, fenced(rng, rows*columns)}
+func (a *arena) matrix(rows, columns int) Matrix {
+	return Matrix{Rows: rows, Columns: columns, Stride: columns, Data: a.vector(rows * columns)}
 }
 
-// exercise runs every kernel on seeded input and returns all that each wrote or returned.
-func exercise(seed uint64, width, count int) map[string][]float32 {
-	rng := rand.New(rand.NewPCG(seed, 0))
-	vector := func() []float32 { return fenced(rng, width) }
-	m, x, y := randomMatrix(rng, 40, width), vector(), vector()
-	index := Sequence(m.Rows)
-	rng.Shuffle(len(index), func(a, b int) { index[a], index[b] = index[b], index[a] })
-	t := Targets{index[:count], fenced(rng, count), 1.5, 0.25}
-	out := map[string][]float32{"dot": {Dot(x, y)}, "firstAbove": {float32(FirstAbove(m.Data, 0.498))},
-		"combine": vector(), "multiply": vector(), "divide": vector(), "gather": vector(), "gradient": vector()}
-	Combine(out["combine"], 2, x, -3, y)
-	Multiply(out["multiply"], x, y)
-	Divide(out["divide"], x, y)
-	Gather(out["gather"], m, t.Index, t.Values)
-	out["gradient's squares"] = []float32{Gradient(out["gradient"], x, m, t)}
-	corner := randomMatrix(rng, Lanes, 2*Lanes)
-	Outer(corner, m, m.From(0, width-Lanes), t.Index)
-	out["outer"] = corner.Data
-	Scatter(m, t.Index, t.Values, y)
-	out["scatter"] = slices.Clone(m.Data)
-	out["squares"], out["descend"] = []float32{Squares(x, m, t)}, vector()
-	out["descend's squares"] = []float32{Descend(out["descend"], x, m, t, fenced(rng, m.Rows), y)}
-	out["descend's rows"] = m.Data
-	return out
+func (a *arena) fencesAreWhole() bool {
+	return !slices.ContainsFunc(slices.Concat(a.fences...), func(v float32) bool { return math.Float32bits(v) != fence })
 }
 
+// input is what a kernel works on. The targets' index holds the first and last row of m, if it is long enough.
+type input struct {
+	*arena
+	dst, x, y []float32
+	m         Matrix
+	targets   Targets
+}
+
+func newInput(width, count int) input {
+	const rows = 40
+	a := newArena(width + count)
+	index := Sequence(rows)
+	index[1], index[rows-1] = index[rows-1], index[1]
+	inner := index[2:]
+	a.rng.Shuffle(len(inner), func(i, j int) { inner[i], inner[j] = inner[j], inner[i] })
+	return input{
+		arena:   a,
+		dst:     a.vector(width),
+		x:       a.vector(width),
+		y:       a.vector(width),
+		m:       a.matrix(rows, width),
+		targets: Targets{Index: index[:count], Values: a.vector(count), Scale: 1.5, Shift: 0.25},
+	}
+}
+
+// calls runs each kernel, and returns all that it wrote or returned.
+var calls = map[string]func(in input) []float32{
+	"dot":        func(in input) []float32 { return []float32{Dot(in.x, in.y)} },
+	"firstAbove": func(in input) []float32 { return []float32{float32(FirstAbove(in.m.Data, 0.498))} },
+	"squares":    func(in input) []float32 { return []float32{Squares(in.x, in.m, in.targets)} },
+	"combine": func(in input) []float32 {
+		Combine(in.dst, 2, in.x, -3, in.y)
+		return in.dst
+	},
+	"multiply": func(in input) []float32 {
+		Multiply(in.dst, in.x, in.y)
+		return in.dst
+	},
+	"divide": func(in input) []float32 {
+		Divide(in.dst, in.x, in.y)
+		return in.dst
+	},
+	"gather": func(in input) []float32 {
+		Gather(in.dst, in.m, in.targets.Index, in.targets.Values)
+		return in.dst
+	},
+	"scatter": func(in input) []float32 {
+		Scatter(in.m, in.targets.Index, in.targets.Values, in.y)
+		return in.m.Data
+	},
+	"gradient": func(in input) []float32 {
+		squares := Gradient(in.dst, in.x, in.m, in.targets)
+		return slices.Concat(in.dst, []float32{squares})
+	},
+	"descend": func(in input) []float32 {
+		squares := Descend(in.dst, in.x, in.m, in.targets, in.vector(in.m.Rows), in.y)
+		return slices.Concat(in.dst, in.m.Data, []float32{squares})
+	},
+	"outer": func(in input) []float32 {
+		corner := in.matrix(Lanes, 2*Lanes)
+		Outer(corner.From(0, Lanes), in.m, in.m.From(0, in.m.Columns-Lanes), in.targets.Index)
+		return corner.Data
+	},
+}
+
+// eachSet calls do with each instruction set that this CPU has, the plain one first.
 func eachSet(t testing.TB, do func(name string)) {
 	best := active
 	t.Cleanup(func() { active = best })
-	for _, active = range available() {
+	for _, active = range slices.Backward(available()) {
 		do(active.name)
 	}
 }
 
-func TestEverySetMatchesThePlainTwins(t *testing.T) {
-	for _, width := range []int{16, 32, 64, 112} {
-		for _, count := range []int{0, 1, 3, 4, 5, 8, 23} {
-			results := map[string]map[string][]float32{}
-			eachSet(t, func(name string) { results[name] = exercise(uint64(width+count), width, count) })
-			for name, outputs := range results {
-				for kernel, got := range outputs {
-					for j, want := range results[plain.name][kernel] {
-						if !(math.Abs(float64(got[j]-want)) <= 1e-4*(1+math.Abs(float64(want)))) {
-							t.Fatalf("%s %s, width %d, %d rows: [%d] = %v, want %v", name, kernel, width, count, j, got[j], want)
+// near is false of a NaN.
+func near(got, want float64) bool { return math.Abs(got-want) <= 1e-4*(1+math.Abs(want)) }
+
+func TestEverySetMatchesThePlainTwinsAndStaysInBounds(t *testing.T) {
+	for kernel, call := range calls {
+		for _, width := range []int{16, 32, 64, 112} {
+			for _, count := range []int{0, 1, 3, 4, 5, 8, 23} {
+				var want []float32
+				eachSet(t, func(set string) {
+					in := newInput(width, count)
+					got := call(in)
+					if set == plain.name {
+						want = got
+					}
+					what := fmt.Sprintf("%s %s, width %d, %d rows", set, kernel, width, count)
+					for j := range want {
+						if !near(float64(got[j]), float64(want[j])) {
+							t.Fatalf("%s: [%d] = %v, want %v", what, j, got[j], want[j])
 						}
 					}
-				}
+					if !in.fencesAreWhole() {
+						t.Fatalf("%s: wrote out of bounds", what)
+					}
+				})
 			}
 		}
 	}
@@ -77,21 +145,23 @@ func TestEverySetMatchesThePlainTwins(t *testing.T) {
 
 func TestEliminatedGramMatchesGonumsCholesky(t *testing.T) {
 	const rows, n = 300, 37
-	m := randomMatrix(rand.New(rand.NewPCG(1, 0)), rows, Padded(n))
+	m := newArena(1).matrix(rows, Padded(n))
 	dense := mat.NewDense(rows, n, nil)
 	dense.Apply(func(r, c int, _ float64) float64 { return float64(m.Row(r)[c]) }, dense)
 	var product mat.SymDense
 	product.SymOuterK(1, dense.T())
-	var want mat.Cholesky
-	want.Factorize(&product)
-	eachSet(t, func(name string) {
+	var cholesky mat.Cholesky
+	cholesky.Factorize(&product)
+	eachSet(t, func(set string) {
 		gram := NewMatrix(m.Stride, m.Stride)
 		AddGram(gram, m, Sequence(rows))
 		Eliminate(gram, 0, Sequence(n), NewVector(n))
 		for r := range n {
 			for c := r; c < n; c++ {
-				if got := float64(gram.Row(r)[c]) / math.Sqrt(float64(gram.Row(r)[r])); !(math.Abs(got-want.RawU().At(r, c)) < 1e-4) {
-					t.Fatalf("%s: U[%d][%d] = %v, want %v", name, r, c, got, want.RawU().At(r, c))
+				got := float64(gram.Row(r)[c]) / math.Sqrt(float64(gram.Row(r)[r]))
+				want := cholesky.RawU().At(r, c)
+				if !near(got, want) {
+					t.Fatalf("%s: U[%d][%d] = %v, want %v", set, r, c, got, want)
 				}
 			}
 		}
@@ -101,22 +171,23 @@ func TestEliminatedGramMatchesGonumsCholesky(t *testing.T) {
 // BenchmarkGradient reads rows from the first-level cache, the second, and beyond.
 func BenchmarkGradient(b *testing.B) {
 	const width, count = 64, 1 << 16
-	rng := rand.New(rand.NewPCG(1, 0))
-	eachSet(b, func(name string) {
+	a := newArena(1)
+	eachSet(b, func(set string) {
 		for _, rows := range []int{100, 2000, 70000} {
-			m, t := NewMatrix(rows, width), Targets{Index: make([]int32, count), Values: make([]float32, count)}
-			copy(m.Data, fenced(rng, len(m.Data)))
-			for j := range t.Index {
-				t.Index[j] = rng.Int32N(int32(rows))
+			m := NewMatrix(rows, width)
+			copy(m.Data, a.vector(len(m.Data)))
+			targets := Targets{Index: make([]int32, count), Values: make([]float32, count)}
+			for j := range targets.Index {
+				targets.Index[j] = a.rng.Int32N(int32(rows))
 			}
 			dst, x := NewVector(width), NewVector(width)
-			b.Run(fmt.Sprintf("%s/rows=%d", name, rows), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/rows=%d", set, rows), func(b *testing.B) {
 				for b.Loop() {
-					Gradient(dst, x, m, t)
+					Gradient(dst, x, m, targets)
 				}
-				ratings := float64(b.N) * count / b.Elapsed().Seconds()
-				b.ReportMetric(ratings*4*width/1e9, "GFLOP/s")
-				b.ReportMetric(1e9/ratings, "ns/rating")
+				ratingsPerSecond := float64(b.N) * count / b.Elapsed().Seconds()
+				b.ReportMetric(ratingsPerSecond*4*width/1e9, "GFLOP/s")
+				b.ReportMetric(1e9/ratingsPerSecond, "ns/rating")
 			})
 		}
 	})

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/cofipipe/cofipipe/stages/internal/large"
@@ -14,18 +15,21 @@ type Matrix struct {
 }
 
 // Padded rounds n up to a multiple of Lanes.
-func Padded(n int) int { return (n + Lanes - 1) &^ (Lanes - 1) }
+func Padded(n int) int { return groupStart(n + Lanes - 1) }
+
+// groupStart rounds n down to a multiple of Lanes.
+func groupStart(n int) int { return n &^ (Lanes - 1) }
 
 // NewVector returns n zeros, and their padding, aligned to a cache line.
 func NewVector(n int) []float32 {
 	data := large.Make[float32](Padded(n) + Lanes)
-	skip := -uintptr(unsafe.Pointer(&data[0])) / 4 % Lanes
-	return data[skip:][:Padded(n)]
+	misalignment := uintptr(unsafe.Pointer(&data[0])) / floatBytes % Lanes
+	return data[(Lanes-misalignment)%Lanes:][:Padded(n)]
 }
 
 // NewMatrix returns a matrix of zeros.
 func NewMatrix(rows, columns int) Matrix {
-	return Matrix{rows, columns, Padded(columns), NewVector(rows * Padded(columns))}
+	return Matrix{Rows: rows, Columns: columns, Stride: Padded(columns), Data: NewVector(rows * Padded(columns))}
 }
 
 // Row returns one row with its padding.
@@ -33,7 +37,7 @@ func (m Matrix) Row(r int) []float32 { return m.Data[r*m.Stride : (r+1)*m.Stride
 
 // From returns a view that starts at a row and a column, for use with the indexed kernels.
 func (m Matrix) From(row, column int) Matrix {
-	return Matrix{m.Rows - row, m.Columns - column, m.Stride, m.Data[row*m.Stride+column:]}
+	return Matrix{Rows: m.Rows - row, Columns: m.Columns - column, Stride: m.Stride, Data: m.Data[row*m.Stride+column:]}
 }
 
 // Pack returns the first columns of each row, end to end.
@@ -51,7 +55,9 @@ func (m Matrix) Unpack(packed []float32) {
 
 // CopyFrom copies a matrix of the same shape.
 func (m Matrix) CopyFrom(other Matrix) {
-	parallel.Ranges(len(m.Data), rowsPerTask*m.Stride, func(from, to int) { copy(m.Data[from:to], other.Data[from:]) })
+	parallel.Ranges(len(m.Data), rowsPerTask*m.Stride, func(from, to int) {
+		copy(m.Data[from:to], other.Data[from:])
+	})
 }
 
 // rowsPerTask keeps small matrices on one core, where waking another would cost more.
@@ -78,11 +84,11 @@ func Sequence(n int) []int32 {
 // AddGram adds the sum of rowᵀ·row over the indexed rows to the upper triangle of gram,
 // which is m.Stride square. What lies below the diagonal is scratch.
 func AddGram(gram, m Matrix, index []int32) {
-	cached := max(6144/m.Stride, Lanes) // rows that stay in the first-level cache
-	for ; len(index) > 0; index = index[min(cached, len(index)):] {
+	const cachedFloats = 6144 // stay in the first-level cache
+	for cached := range slices.Chunk(index, max(cachedFloats/m.Stride, Lanes)) {
 		for r := 0; r < m.Stride; r += Lanes {
 			for c := r; c < m.Stride; c += Lanes {
-				Outer(gram.From(r, c), m.From(0, r), m.From(0, c), index[:min(cached, len(index))])
+				Outer(gram.From(r, c), m.From(0, r), m.From(0, c), cached)
 			}
 		}
 	}
@@ -93,12 +99,12 @@ func AddGram(gram, m Matrix, index []int32) {
 // the nth are carried along. Pivots stay at or above floor. The index is Sequence(n), and scratch a row.
 func Eliminate(a Matrix, floor float32, index []int32, scratch []float32) {
 	for r := range index {
-		row, from := a.Row(r), r&^(Lanes-1)
-		pivot := row[r]
-		if !(pivot >= floor) {
-			pivot, row[r] = floor, floor
+		row := a.Row(r)
+		if !(row[r] >= floor) { // true of NaN too
+			row[r] = floor
 		}
-		Scale(scratch[from:], -1/pivot, row[from:])
+		from := groupStart(r)
+		Scale(scratch[from:], -1/row[r], row[from:])
 		Scatter(a.From(0, from), index[r+1:], row[r+1:], scratch[from:])
 	}
 }

@@ -1,7 +1,22 @@
 package kernel
 
-var plain = routines{"plain Go", PlainDot, combinePlain, multiplyPlain, dividePlain, gatherPlain, scatterPlain,
-	gradientPlain, squaresPlain, descendPlain, func([]int32, []float32) {}, outerPlain, firstAbovePlain}
+import "slices"
+
+var plain = routines{
+	name:       "plain Go",
+	dot:        PlainDot,
+	combine:    combinePlain,
+	multiply:   multiplyPlain,
+	divide:     dividePlain,
+	gather:     gatherPlain,
+	scatter:    scatterPlain,
+	gradient:   gradientPlain,
+	squares:    squaresPlain,
+	descend:    descendPlain,
+	prefetch:   func([]int32, []float32) {},
+	outer:      outerPlain,
+	firstAbove: firstAbovePlain,
+}
 
 // group is how many rows a kernel takes at once, so that their sums overlap in the CPU.
 const group = 4
@@ -9,8 +24,12 @@ const group = 4
 // PlainDot is Dot for vectors of any length.
 func PlainDot(x, y []float32) float32 {
 	var s0, s1, s2, s3 float32
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		s0, s1, s2, s3 = s0+x[0]*y[0], s1+x[1]*y[1], s2+x[2]*y[2], s3+x[3]*y[3]
+	for len(x) >= 4 && len(y) >= 4 {
+		s0 += x[0] * y[0]
+		s1 += x[1] * y[1]
+		s2 += x[2] * y[2]
+		s3 += x[3] * y[3]
+		x, y = x[4:], y[4:]
 	}
 	for f, v := range x {
 		s0 += v * y[f]
@@ -61,7 +80,10 @@ func scatterPlain(rows []float32, stride int, index []int32, weights, x []float3
 		r0, r1, r2, r3 := row(j), row(j+1), row(j+2), row(j+3)
 		w0, w1, w2, w3 := weights[j], weights[j+1], weights[j+2], weights[j+3]
 		for f, v := range x {
-			r0[f], r1[f], r2[f], r3[f] = r0[f]+w0*v, r1[f]+w1*v, r2[f]+w2*v, r3[f]+w3*v
+			r0[f] += w0 * v
+			r1[f] += w1 * v
+			r2[f] += w2 * v
+			r3[f] += w3 * v
 		}
 	}
 	for ; j < len(index); j++ {
@@ -69,24 +91,24 @@ func scatterPlain(rows []float32, stride int, index []int32, weights, x []float3
 	}
 }
 
-// nextErrors fills errors for the next group of targets, or for one if less than a group is left.
-func nextErrors(errors *[group]float32, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) (n int, squares float32) {
+// products sets dst to the products of x with the first group of indexed rows, or with the first row alone
+// if less than a group is left. It returns how many rows it took.
+func products(dst *[group]float32, x, rows []float32, stride int, index []int32) int {
 	row := func(j int) []float32 { return rows[int(index[j])*stride:][:len(x)] }
 	if len(index) < group {
-		n, errors[0] = 1, PlainDot(x, row(0))
-	} else {
-		r0, r1, r2, r3 := row(0), row(1), row(2), row(3)
-		var s0, s1, s2, s3 float32
-		for f, v := range x {
-			s0, s1, s2, s3 = s0+v*r0[f], s1+v*r1[f], s2+v*r2[f], s3+v*r3[f]
-		}
-		n, *errors = group, [group]float32{s0, s1, s2, s3}
+		dst[0] = PlainDot(x, row(0))
+		return 1
 	}
-	for j := range n {
-		errors[j] -= values[j]*scale - shift
-		squares += errors[j] * errors[j]
+	r0, r1, r2, r3 := row(0), row(1), row(2), row(3)
+	var s0, s1, s2, s3 float32
+	for f, v := range x {
+		s0 += v * r0[f]
+		s1 += v * r1[f]
+		s2 += v * r2[f]
+		s3 += v * r3[f]
 	}
-	return n, squares
+	*dst = [group]float32{s0, s1, s2, s3}
+	return group
 }
 
 func squaresPlain(x, rows []float32, stride int, index []int32, values []float32, scale, shift float32) float32 {
@@ -98,11 +120,18 @@ func gradientPlain(dst, x, rows []float32, stride int, index []int32, values []f
 }
 
 // descendPlain leaves out the gradient without a dst, and the moves without a push.
-func descendPlain(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32, rates, push []float32) float32 {
+func descendPlain(dst, x, rows []float32, stride int, index []int32, values []float32, scale, shift float32,
+	rates, push []float32,
+) float32 {
 	var errors [group]float32
 	var total float64
 	for len(index) > 0 {
-		n, squares := nextErrors(&errors, x, rows, stride, index, values, scale, shift)
+		n := products(&errors, x, rows, stride, index)
+		var squares float32
+		for j := range n {
+			errors[j] -= values[j]*scale - shift
+			squares += errors[j] * errors[j]
+		}
 		if dst != nil {
 			gatherPlain(dst, rows, stride, index[:n], errors[:])
 		}
@@ -112,15 +141,15 @@ func descendPlain(dst, x, rows []float32, stride int, index []int32, values []fl
 			}
 			scatterPlain(rows, stride, index[:n], errors[:], push)
 		}
-		total, index, values = total+float64(squares), index[n:], values[n:]
+		total += float64(squares)
+		index, values = index[n:], values[n:]
 	}
 	return float32(total)
 }
 
 func outerPlain(dst []float32, dstStride int, left, right []float32, stride int, index []int32) {
 	var weights [group]float32
-	for ; len(index) > 0; index = index[min(group, len(index)):] {
-		some := index[:min(group, len(index))]
+	for some := range slices.Chunk(index, group) {
 		for r := range Lanes {
 			for j, row := range some {
 				weights[j] = left[int(row)*stride+r]

@@ -9,9 +9,12 @@ const hugePage = 2 << 20
 // these arrays at random, and with small pages they spend much of their time finding the page.
 func Make[T any](n int) []T {
 	values := make([]T, n)
-	if size := uintptr(n) * unsafe.Sizeof(*new(T)); size >= hugePage {
+	size := uintptr(n) * unsafe.Sizeof(*new(T))
+	if size >= hugePage {
 		start := uintptr(unsafe.Pointer(&values[0]))
-		adviseHuge(start&^(hugePage-1), (start+size+hugePage-1)&^(hugePage-1))
+		adviseHuge(pageStart(start), pageStart(start+size+hugePage-1))
 	}
 	return values
 }
+
+func pageStart(address uintptr) uintptr { return address - address%hugePage }

@@ -4,6 +4,9 @@ package random
 
 import "math/rand/v2"
 
+// increment is that of SplitMix64. It keeps a path of zeros from staying at the state zero.
+const increment = 0x9e3779b97f4a7c15
+
 // Mix scrambles the bits of x, with the finaliser of SplitMix64.
 func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
@@ -28,7 +31,7 @@ func New(path ...int) *Stream {
 func (s *Stream) At(path ...int) *Stream {
 	var state uint64
 	for _, n := range path {
-		state = Mix(state + uint64(n) + 0x9e3779b97f4a7c15)
+		state = Mix(state + uint64(n) + increment)
 	}
 	s.source.Seed(state, Mix(state+1))
 	return s

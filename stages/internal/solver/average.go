@@ -8,96 +8,153 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
 )
 
-// average is the running mean of the samples' prediction matrices. Factors cannot be averaged,
-// since they rotate from sample to sample. So each sample is set beside the mean so far, and the
-// product of the two sides is cut back to twice a sample's rank.
-type average struct {
-	rank         int
-	users, items kernel.Matrix // the users' rows are followed by their prior's hints, which ride along
-	offsets      kernel.Matrix // two rows, in the same order: users and hints, then items
-	weights      [2][]float32  // the cut spares rows with many ratings
+// recency makes later samples count for more: 1 would give the plain mean. That forgets the start
+// without a burn-in, whose length would have to depend on the budget.
+const recency = 1.4
 
-	noise, looseness, damping float64 // variance of a rating, and what the users' prior amounts to
+// A new user's regression has a stronger ridge than the sampled prior amounts to, and more so with each rating,
+// to allow for the doubt in the items that a mean leaves out. These values best reproduce known users' lists.
+const (
+	newUserRidge    = 2.5
+	newUserExponent = 0.25
+)
+
+// average is the running mean of the samples' prediction matrices. Factors cannot be averaged, since they
+// rotate from sample to sample. So with s the share of a new sample U′V′ᵀ, the mean UVᵀ becomes
+//
+//	[√(1−s) U, √s U′] · [√(1−s) V, √s V′]ᵀ
+//
+// and a truncated SVD cuts that product back to twice a sample's rank.
+type average struct {
+	rank  int
+	users kernel.Matrix // U, followed by the implicit vectors of the users' prior, which are transformed with it
+	items kernel.Matrix // V
+	// offsets has two rows, for the rows of users and of items.
+	offsets kernel.Matrix
+	// The weights make the cut spare rows with many ratings.
+	userWeights, itemWeights []float32
+
+	// Running means, from which a new user's regression is made.
+	noiseVariance float64 // of a rating
+	priorVariance float64 // of a prediction, under the users' prior
+	damping       float64 // the β that the prior of the users' offsets amounts to
 }
 
 func newAverage(o *objective) *average {
-	users, items := o.users.vectors.Rows, o.items.vectors.Rows
-	a := &average{rank: 2 * o.rank, users: kernel.NewMatrix(users+items+1, 3*o.rank), items: kernel.NewMatrix(items, 3*o.rank),
-		offsets: kernel.NewMatrix(2, users+items+1)}
-	for j, s := range []*side{&o.users, &o.items} {
-		for r := range s.vectors.Rows {
-			a.weights[j] = append(a.weights[j], float32(math.Sqrt(float64(s.ratings.Count(r))/s.meanCount())))
-		}
+	rank := 2 * o.rank
+	items := o.items.vectors.Rows
+	usersAndImplicit := o.users.vectors.Rows + items + 1
+	return &average{
+		rank:        rank,
+		users:       kernel.NewMatrix(usersAndImplicit, rank+o.rank),
+		items:       kernel.NewMatrix(items, rank+o.rank),
+		offsets:     kernel.NewMatrix(2, usersAndImplicit),
+		userWeights: countWeights(&o.users),
+		itemWeights: countWeights(&o.items),
 	}
-	return a
 }
+
+func countWeights(s *side) []float32 {
+	weights := make([]float32, s.vectors.Rows)
+	for r := range weights {
+		weights[r] = float32(math.Sqrt(float64(s.ratings.Count(r)) / s.meanCount()))
+	}
+	return weights
+}
+
+func (a *average) userOffsets() []float32 { return a.offsets.Row(0) }
+
+func (a *average) itemOffsets() []float32 { return a.offsets.Row(1) }
 
 func (a *average) state() state {
+	// The columns beyond the rank are zero between steps.
 	users, items := a.users, a.items
-	users.Columns, items.Columns = a.rank, a.rank
-	return state{[]kernel.Matrix{users, items, a.offsets}, []*float64{&a.noise, &a.looseness, &a.damping}}
+	users.Columns = a.rank
+	items.Columns = a.rank
+	return state{
+		matrices: []kernel.Matrix{users, items, a.offsets},
+		numbers:  []*float64{&a.noiseVariance, &a.priorVariance, &a.damping},
+	}
 }
 
-// share is the weight of an iteration's sample in the mean so far. Later samples count for more,
-// which forgets the start without a burn-in whose length would depend on the budget.
-func share(iteration int) float32 { return 1.4 / (float32(iteration) + 1.4) }
+// sampleShare is the weight of an iteration's sample in the mean so far.
+func sampleShare(iteration int) float32 { return recency / (float32(iteration) + recency) }
 
-// add sets a sample beside the mean. Truncate must follow.
-func (a *average) add(g *gibbs, iteration int, noise float64) {
-	share, users := share(iteration), g.expected.Rows
-	scales := kernel.NewVector(a.users.Columns) // roots, since both sides are scaled
+// add sets a sample beside the mean. A call of truncate must follow.
+func (a *average) add(g *gibbs, iteration int, noiseVariance float64) {
+	share := sampleShare(iteration)
+	scales := kernel.NewVector(a.users.Columns)
 	for f := range scales {
-		if scales[f] = float32(math.Sqrt(float64(share))); f < a.rank {
-			scales[f] = float32(math.Sqrt(float64(1 - share)))
+		if f < a.rank {
+			scales[f] = sqrt32(1 - share)
+		} else {
+			scales[f] = sqrt32(share)
 		}
 	}
-	blend := func(mean kernel.Matrix, offsets []float32, sample kernel.Matrix, offset int) {
+	blend := func(mean kernel.Matrix, offsets []float32, sample kernel.Matrix, offsetColumn int) {
 		sample.EachRow(func(r int, row []float32) {
 			both := mean.Row(r)
 			copy(both[a.rank:], row[:g.rank])
-			offsets[r] += share * (row[offset] - offsets[r])
 			kernel.Multiply(both, both, scales)
+			offsets[r] += share * (row[offsetColumn] - offsets[r])
 		})
 	}
-	blend(a.users, a.offsets.Row(0), g.expected, g.users.offset)
-	blend(a.users.From(users, 0), a.offsets.Row(0)[users:], g.userPrior.hints, g.users.offset)
-	blend(a.items, a.offsets.Row(1), g.items.vectors, g.items.offset)
+	users := g.userMeans.Rows
+	blend(a.users, a.userOffsets(), g.userMeans, g.users.offsetColumn)
+	blend(a.users.From(users, 0), a.userOffsets()[users:], g.userPrior.implicit, g.users.offsetColumn)
+	blend(a.items, a.itemOffsets(), g.items.vectors, g.items.offsetColumn)
 
-	looseness := 0.0 // the variance that the users' prior allows a prediction
-	for f, squares := range g.users.curvature()[:g.rank] {
-		looseness += float64(squares / g.userPrior.precisions.Data[f])
+	precisions := g.userPrior.deviationPrecisions()
+	priorVariance := 0.0
+	for f, meanSquare := range g.users.curvature()[:g.rank] {
+		priorVariance += float64(meanSquare / precisions[f])
 	}
-	a.noise += float64(share) * (noise - a.noise)
-	a.looseness += float64(share) * (looseness - a.looseness)
-	a.damping += float64(share) * (float64(g.userPrior.precisions.Data[g.users.offset])/g.precision - a.damping)
+	damping := float64(precisions[g.users.offsetColumn]) / g.precision
+	a.noiseVariance += float64(share) * (noiseVariance - a.noiseVariance)
+	a.priorVariance += float64(share) * (priorVariance - a.priorVariance)
+	a.damping += float64(share) * (damping - a.damping)
 }
 
 func (a *average) truncate() {
-	toUsers, toItems, _ := svd.Truncate(svd.Gram(a.users, len(a.weights[0]), a.weights[0]), svd.Gram(a.items, a.items.Rows, a.weights[1]), a.rank)
+	userGram := svd.Gram(a.users, len(a.userWeights), a.userWeights)
+	itemGram := svd.Gram(a.items, a.items.Rows, a.itemWeights)
+	toUsers, toItems, _ := svd.Truncate(userGram, itemGram, a.rank)
 	svd.Transform(a.users, toUsers)
 	svd.Transform(a.items, toItems)
 }
 
-// model returns the mean as an ordinary model. Its prior for new users is the ridge that allows
-// predictions the same variance as the sampled one, made stiffer, and more so with each rating, for
-// the doubt in the items that a mean leaves out. The amounts best reproduce known users' lists.
+// model returns the mean as an ordinary model, in the ratings' own scale.
 func (a *average) model(g *gibbs) *lowrank.Model {
-	users, unit := g.expected.Rows, float32(g.unit)
-	kernel.Scale(a.users.Data, float32(math.Sqrt(g.unit)), a.users.Data)
-	kernel.Scale(a.items.Data, float32(math.Sqrt(g.unit)), a.items.Data)
-	kernel.Scale(a.offsets.Data, unit, a.offsets.Data)
-	left, offsets, hints := a.users, a.offsets.Row(0), a.users.From(users, 0)
-	left.Rows = users
-	hints.EachRow(func(j int, row []float32) { row[a.rank] = offsets[users+j] })
-	length := svd.Gram(a.items, a.items.Rows, a.weights[1]).Trace() / float64(a.items.Rows)
-	learned := g.problem.Offsets
-	if learned.Learned() {
-		learned.Users, learned.Items, learned.Damping = offsets[:users], a.offsets.Row(1)[:a.items.Rows], a.damping
+	rootOfUnit := float32(math.Sqrt(g.unit))
+	kernel.Scale(a.users.Data, rootOfUnit, a.users.Data)
+	kernel.Scale(a.items.Data, rootOfUnit, a.items.Data)
+	kernel.Scale(a.offsets.Data, float32(g.unit), a.offsets.Data)
+	users := a.users
+	users.Rows = g.userMeans.Rows
+	offsets := g.problem.Offsets
+	if offsets.Learned() {
+		offsets.Users = a.userOffsets()[:users.Rows]
+		offsets.Items = a.itemOffsets()[:a.items.Rows]
+		offsets.Damping = a.damping
 	}
 	return &lowrank.Model{
-		Offsets: learned,
-		Factors: lowrank.Factors{Rank: a.rank, Users: left.Pack(a.rank), Items: a.items.Pack(a.rank)},
-		Prior:   lowrank.Prior{Lambda: 2.5 * a.noise * length / a.looseness, Exponent: 0.25, MeanCount: g.users.meanCount(), Implicit: hints.Pack(a.rank + 1)},
-		Noise:   math.Sqrt(a.noise) * g.unit,
+		Offsets: offsets,
+		Factors: lowrank.Factors{Rank: a.rank, Users: users.Pack(a.rank), Items: a.items.Pack(a.rank)},
+		Prior:   a.newUserPrior(g),
+		Noise:   math.Sqrt(a.noiseVariance) * g.unit,
+	}
+}
+
+// newUserPrior starts from the ridge that allows predictions the same variance as the sampled prior does.
+func (a *average) newUserPrior(g *gibbs) lowrank.Prior {
+	users := g.userMeans.Rows
+	implicit := a.users.From(users, 0)
+	implicit.EachRow(func(j int, row []float32) { row[a.rank] = a.userOffsets()[users+j] })
+	meanSquaredLength := svd.Gram(a.items, a.items.Rows, a.itemWeights).Trace() / float64(a.items.Rows)
+	return lowrank.Prior{
+		Lambda:    newUserRidge * a.noiseVariance * meanSquaredLength / a.priorVariance,
+		Exponent:  newUserExponent,
+		MeanCount: g.users.meanCount(),
+		Implicit:  implicit.Pack(a.rank + 1),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
@@ -15,96 +16,142 @@ import (
 
 var medium = testkit.Shape{Users: 1200, Items: 150, Density: 0.15, Noise: 0.5, Seed: 1}
 
+// started returns the problem on the given ratings, with their offsets and SVD start.
 func started(t *testing.T, p Problem, byUser ratings.Matrix, rank int) *Problem {
-	byItem := byUser.Transposed()
-	p.ByUser, p.ByItem, p.Offsets = &byUser, &byItem, lowrank.FitOffsets(lowrank.Baseline, 3, &byUser, &byItem)
-	var err error
-	if p.Start, _, err = svd.Residuals(t.Context(), p.ByUser, p.ByItem, &p.Offsets, rank, 1); err != nil {
+	p.ByUser = &byUser
+	p.ByItem = new(byUser.Transposed())
+	p.Offsets = lowrank.FitOffsets(lowrank.Baseline, 3, p.ByUser, p.ByItem)
+	start, _, err := svd.Residuals(t.Context(), p.ByUser, p.ByItem, &p.Offsets, rank, 1)
+	if err != nil {
 		t.Fatal(err)
 	}
+	p.Start = start
 	return &p
 }
 
 func problem(t *testing.T, shape testkit.Shape, solver string, rank int) *Problem {
-	return started(t, Problem{Solver: solver, Lambda: 4, Exponent: 0.5, Seed: 1, Iterations: 9}, shape.Data().Table.ByUser, rank)
+	p := Problem{Solver: solver, Lambda: 4, Exponent: 0.5, Seed: 1, Iterations: 9}
+	return started(t, p, shape.Data().Table.ByUser, rank)
 }
 
-// fitted stops the fit, and resumes it from its checkpoint, after each of the given steps.
-func fitted(t *testing.T, p *Problem, from *Checkpoint, stops ...int) *Result {
-	for steps := 0; ; {
+// fitFunc runs a fit with a budget of iterations. It returns the result and the result's Unfinished.
+type fitFunc func(ctx context.Context, iterations int, driver Driver) (any, *Checkpoint, error)
+
+// drive runs a fit to its end. After each step whose number is among the stops, it cancels the fit and
+// resumes it from its checkpoint.
+func drive(t *testing.T, fit fitFunc, iterations int, from *Checkpoint, stops ...int) (any, *Checkpoint) {
+	steps := 0
+	for {
 		ctx, cancel := context.WithCancel(t.Context())
-		result, err := Fit(ctx, p, Driver{From: from, Save: func(c *Checkpoint) error { from = c; return nil }, Report: func(*Progress) {
-			if steps++; len(stops) > 0 && steps == stops[0] {
-				stops = stops[1:]
-				cancel()
-			}
-		}})
-		if cancel(); err == nil {
-			return result
-		} else if !errors.Is(err, context.Canceled) {
+		result, unfinished, err := fit(ctx, iterations, Driver{
+			From: from,
+			Save: func(c *Checkpoint) error {
+				from = c
+				return nil
+			},
+			Report: func(*Progress) {
+				steps++
+				if slices.Contains(stops, steps) {
+					cancel()
+				}
+			},
+		})
+		cancel()
+		if err == nil {
+			return result, unfinished
+		}
+		if !errors.Is(err, context.Canceled) {
 			t.Fatal(err)
 		}
 	}
 }
 
+// checkContract checks that a fit gives the same bytes however it is run.
+func checkContract(t *testing.T, fit fitFunc) {
+	const iterations, tooFew = 9, 4
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	want, _ := drive(t, fit, iterations, nil)
+	check := func(how string, threads int, from *Checkpoint, stops ...int) {
+		runtime.GOMAXPROCS(threads)
+		got, _ := drive(t, fit, iterations, from, stops...)
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("the result differs %s", how)
+		}
+	}
+	check("on 7 threads", 7, nil)
+	check("after three interruptions", 3, nil, 1, 2, 7)
+	_, unfinished := drive(t, fit, tooFew, nil)
+	if unfinished == nil {
+		t.Fatal("a fit that used up its budget left no checkpoint")
+	}
+	check("with its budget raised", 2, unfinished)
+}
+
+func fitted(t *testing.T, p *Problem) *Result {
+	return testkit.Must(Fit(t.Context(), p, silent))
+}
+
+var silent = Driver{Save: func(*Checkpoint) error { return nil }, Report: func(*Progress) {}}
+
 func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	data := medium.Data()
-	for name, change := range map[string]func(*Problem){
-		"als":              func(*Problem) {},
-		"lbfgs":            func(p *Problem) { p.Solver = "lbfgs" },
-		"sgd":              func(p *Problem) { p.Solver = "sgd" },
-		"gibbs":            func(p *Problem) { p.Solver = "gibbs" },
-		"gibbs with times": func(p *Problem) { p.Solver, p.Seconds = "gibbs", data.Times.Seconds },
-		"frozen lbfgs":     func(p *Problem) { p.Solver, p.Freeze = "lbfgs", "items" },
-		"als with search": func(p *Problem) {
-			p.Holdout = func() (*Problem, *ratings.Matrix, error) {
-				marks := ratings.Rule{Order: ratings.Random}.Mark(data.Table, nil, 0, 0.1)
-				return started(t, *p, p.ByUser.Select(marks, false), 5), new(p.ByUser.Select(marks, true)), nil
-			}
-		},
+	for name, c := range map[string]struct {
+		solver, freeze string
+		seconds        []uint32
+		search         bool
+	}{
+		"als":              {solver: "als"},
+		"als with search":  {solver: "als", search: true},
+		"lbfgs":            {solver: "lbfgs"},
+		"frozen lbfgs":     {solver: "lbfgs", freeze: "items"},
+		"sgd":              {solver: "sgd"},
+		"gibbs":            {solver: "gibbs"},
+		"gibbs with times": {solver: "gibbs", seconds: data.Times.Seconds},
 	} {
 		t.Run(name, func(t *testing.T) {
-			on := func(threads int) *Problem {
-				runtime.GOMAXPROCS(threads)
-				p := problem(t, medium, "als", 5)
-				change(p)
-				return p
-			}
-			want := fitted(t, on(1), nil)
-			short := on(2)
-			short.Iterations = 4
-			for how, got := range map[string]*Result{
-				"on 7 threads":            fitted(t, on(7), nil),
-				"interrupted three times": fitted(t, on(3), nil, 1, 2, 7),
-				"with its budget raised":  fitted(t, on(2), fitted(t, short, nil).Unfinished),
-			} {
-				if !reflect.DeepEqual(got, want) {
-					t.Errorf("%s: objectives %v, want %v", how, got.Objectives, want.Objectives)
+			checkContract(t, func(ctx context.Context, iterations int, driver Driver) (any, *Checkpoint, error) {
+				p := problem(t, medium, c.solver, 5)
+				p.Freeze = c.freeze
+				p.Seconds = c.seconds
+				p.Iterations = iterations
+				if c.search {
+					p.Holdout = func() (*Problem, *ratings.Matrix, error) {
+						marks := ratings.Rule{Order: ratings.Random}.Mark(data.Table, nil, 0, 0.1)
+						return started(t, *p, p.ByUser.Select(marks, false), 5), new(p.ByUser.Select(marks, true)), nil
+					}
 				}
-			}
+				result, err := Fit(ctx, p, driver)
+				if err != nil {
+					return nil, nil, err
+				}
+				return result, result.Unfinished, nil
+			})
 		})
 	}
 }
 
 func TestSolversReachTheSameMinimumOfTheTextbookObjective(t *testing.T) {
+	const rounding = 1e-5
 	for _, freeze := range []string{"", "items", "users"} {
 		var minimum float64
 		for _, c := range []struct {
 			solver string
 			within float64
-		}{{"lbfgs", 0}, {"als", 1e-4}, {"sgd", 1e-2}} {
+		}{{solver: "lbfgs"}, {solver: "als", within: 1e-4}, {solver: "sgd", within: 1e-2}} {
 			p := problem(t, medium, c.solver, 3)
-			p.Iterations, p.Tolerance, p.Freeze = 150, 1e-8, freeze
-			r := fitted(t, p, nil)
-			what := c.solver + " with " + freeze + " frozen"
-			testkit.Near(t, what+": J by the formula", textbook(p, r.Model.Factors, r.Model.Offsets), r.Objective, 1e-5*r.Objective)
-			testkit.Near(t, what+": the last J reported", r.Objectives[len(r.Objectives)-1], r.Objective, max(1e-5, c.within)*r.Objective)
-			if minimum == 0 {
-				minimum = r.Objective
+			p.Iterations = 150
+			p.Tolerance = 1e-8
+			p.Freeze = freeze
+			r := fitted(t, p)
+			j := r.Objective
+			if c.solver == "lbfgs" {
+				minimum = j
 			}
-			testkit.Near(t, what+": J", r.Objective, minimum, c.within*minimum)
-			if freeze == "items" && !reflect.DeepEqual(r.Model.Factors.Items, p.Start.Items) {
+			what := c.solver + " with " + freeze + " frozen"
+			testkit.Near(t, what+": J by the formula", textbook(p, r.Model.Factors, r.Model.Offsets), j, rounding*j)
+			testkit.Near(t, what+": the last J reported", r.Objectives[len(r.Objectives)-1], j, max(rounding, c.within)*j)
+			testkit.Near(t, what+": J", j, minimum, c.within*minimum)
+			if freeze == "items" && !slices.Equal(r.Model.Factors.Items, p.Start.Items) {
 				t.Errorf("%s: the items moved", what)
 			}
 		}
@@ -115,6 +162,6 @@ func TestGibbsRecoversTheNoise(t *testing.T) {
 	for _, noise := range []float64{0.3, 0.9} {
 		p := problem(t, testkit.Shape{Users: 300, Items: 200, Density: 0.4, Noise: noise, Seed: 2}, "gibbs", 8)
 		p.Iterations = 60
-		testkit.Near(t, "the noise", fitted(t, p, nil).Model.Noise, noise, 0.04*noise)
+		testkit.Near(t, "the noise", fitted(t, p).Model.Noise, noise, 0.04*noise)
 	}
 }

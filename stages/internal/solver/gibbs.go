@@ -2,7 +2,6 @@ package solver
 
 import (
 	"math"
-	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
@@ -10,30 +9,10 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
-// gibbs samples the posterior of a Bayesian factorisation, and averages the samples' predictions.
-// It borrows the objective's layout, but has no λ: every precision is sampled.
-//
-//	rating ~ Normal(user·item + visits, 1 / (precision · trust of the user))
-//	row    ~ the prior of its side
-type gibbs struct {
-	*objective
-	userPrior, itemPrior *prior
-	visits               *visits
-	average              *average
-	precision            float64
-	trust                kernel.Matrix // one row: how much more precise than others each user is
+// userPrecisionShape is the shape and the rate of the Gamma prior on a user's precision. It is worth 16 ratings.
+const userPrecisionShape = 8
 
-	// Scratch, made anew in each step.
-	trusted     kernel.Matrix
-	itemTargets []float32
-	expected    kernel.Matrix // the users' conditional means, which average with less noise than their samples
-	squares     []float64     // each user's squared errors
-}
-
-// trustShape is the shape and rate of the Gamma prior on a user's trust: worth 16 ratings.
-const trustShape = 8
-
-// The draws of an iteration, each with streams of its own.
+// The draws of an iteration, each with random streams of its own.
 const (
 	drawUsers = iota
 	drawItems
@@ -43,86 +22,136 @@ const (
 	drawVisits
 )
 
+// gibbs samples the posterior of a Bayesian factorisation (Salakhutdinov and Mnih, 2008), and averages
+// the samples' predictions. It borrows the objective's layout, but has no λ: every precision is sampled.
+//
+//	rating ~ Normal(user's row · item's row + shifts of its visits, 1 / (τ τ_u))
+//	τ_u    ~ Gamma(8, 8)
+//	row    ~ the prior of its side
+//
+// An iteration draws each unknown in turn, given all the others. In the code τ is precision, and τ_u is
+// userPrecisions. A sampler draws the rows, a prior its own parameters, and visits the shifts.
+type gibbs struct {
+	*objective
+	userPrior, itemPrior *prior
+	visits               *visits
+	average              *average
+	precision            float64
+	userPrecisions       kernel.Matrix // one row
+
+	// Scratch, made anew in each step.
+	weightedUsers   kernel.Matrix // each row times √τ_u
+	weightedTargets []float32     // likewise, in the order by item
+	userMeans       kernel.Matrix // the users' conditional means, which average with less noise than their samples
+	userSquares     []float64     // each user's squared errors
+}
+
 func newGibbs(o *objective) *gibbs {
-	users := o.users.vectors
-	g := &gibbs{objective: o, userPrior: newPrior(&o.users), itemPrior: newPrior(&o.items), visits: newVisits(o),
-		average: newAverage(o), precision: 1, trust: kernel.NewMatrix(1, users.Rows),
-		trusted: kernel.NewMatrix(users.Rows, users.Columns), expected: kernel.NewMatrix(users.Rows, users.Columns),
-		itemTargets: make([]float32, len(o.items.ratings.Index)), squares: make([]float64, users.Rows)}
-	copy(g.trust.Data, slices.Repeat([]float32{1}, users.Rows))
+	users := o.users.vectors.Rows
+	g := &gibbs{
+		objective:       o,
+		userPrior:       newPrior(&o.users),
+		itemPrior:       newPrior(&o.items),
+		visits:          newVisits(o),
+		average:         newAverage(o),
+		precision:       1,
+		userPrecisions:  kernel.NewMatrix(1, users),
+		weightedUsers:   kernel.NewMatrix(users, o.columns()),
+		weightedTargets: make([]float32, len(o.items.ratings.Index)),
+		userMeans:       kernel.NewMatrix(users, o.columns()),
+		userSquares:     make([]float64, users),
+	}
+	copy(g.userPrecisions.Data, ones(users))
 	return g
 }
 
 func (g *gibbs) state() state {
-	own := state{[]kernel.Matrix{g.users.vectors, g.items.vectors, g.trust}, []*float64{&g.precision}}
+	own := state{
+		matrices: []kernel.Matrix{g.users.vectors, g.items.vectors, g.userPrecisions},
+		numbers:  []*float64{&g.precision},
+	}
 	return joined(own, g.userPrior.state(), g.itemPrior.state(), g.visits.state(), g.average.state())
 }
 
+// step returns half the sample's squared errors.
 func (g *gibbs) step(iteration int) float64 {
+	stream := func(draw int) *random.Stream { return random.New(g.problem.Seed, iteration, draw) }
 	byUser, byItem := g.visits.remainders()
-	g.sampleItems(iteration, byItem)
 	count := float64(len(byUser))
-	g.precision = samplePrecision(random.New(g.problem.Seed, iteration, drawNoise), count, g.sampleUsers(iteration, byUser))
-	squares := total(g.squares)
+	g.sampleItems(iteration, byItem)
+	weightedSquares := g.sampleUsers(iteration, byUser)
+	g.precision = samplePrecision(stream(drawNoise), count, weightedSquares)
+	squares := total(g.userSquares)
 	g.average.add(g, iteration, squares/count)
 	// These share nothing that changes, and each has a part that only one core can do.
 	rest := []func(){
 		g.average.truncate,
-		func() { g.userPrior.sample(random.New(g.problem.Seed, iteration, drawUserPrior), iteration) },
-		func() { g.itemPrior.sample(random.New(g.problem.Seed, iteration, drawItemPrior), iteration) },
+		func() { g.userPrior.sample(stream(drawUserPrior), iteration) },
+		func() { g.itemPrior.sample(stream(drawItemPrior), iteration) },
 		func() { g.visits.sample(g, iteration) },
 	}
 	parallel.For(len(rest), func(task int) { rest[task]() })
-	return g.inRatings(squares / 2)
+	return g.inRatingScale(squares / 2)
 }
 
-// sampleItems weights each rating by its user's trust, by scaling the user and the target by its root.
+// precisionOf returns τ τ_u.
+func (g *gibbs) precisionOf(u int) float64 { return g.precision * float64(g.userPrecisions.Data[u]) }
+
+// sampleItems draws each item. It weights a rating by τ_u, by scaling the user's row and the target by its root.
 func (g *gibbs) sampleItems(iteration int, values []float32) {
-	m, roots := g.items.ratings, make([]float32, g.trusted.Rows)
-	g.trusted.EachRow(func(u int, row []float32) {
-		roots[u] = float32(math.Sqrt(float64(g.trust.Data[u])))
+	roots := make([]float32, g.weightedUsers.Rows)
+	g.weightedUsers.EachRow(func(u int, row []float32) {
+		roots[u] = sqrt32(g.userPrecisions.Data[u])
 		kernel.Scale(row, roots[u], g.users.vectors.Row(u))
 	})
-	parallel.Sum(g.items.tasks, g.newSampler, func(s *sampler, i int) float64 {
-		from, to := m.Start[i], m.Start[i+1]
-		plain, scaled := g.targets(m.Index[from:to], values[from:to]), g.itemTargets[from:to]
+	byItem := g.items.ratings
+	parallel.EachWith(g.items.tasks, g.newSampler, func(s *sampler, i int) {
+		from, to := byItem.Start[i], byItem.Start[i+1]
+		plain := g.targets(byItem.Index[from:to], values[from:to])
+		weighted := kernel.Targets{Index: plain.Index, Values: g.weightedTargets[from:to], Scale: 1}
 		for j, u := range plain.Index {
-			scaled[j] = (plain.Values[j]*plain.Scale - plain.Shift) * roots[u]
+			weighted.Values[j] = plain.At(j) * roots[u]
 		}
 		s.stream.At(g.problem.Seed, iteration, drawItems, i)
-		s.sample(g.itemPrior, i, g.trusted, kernel.Targets{Index: plain.Index, Values: scaled, Scale: 1}, g.precision, nil)
-		return 0
+		s.sample(g.itemPrior, i, g.weightedUsers, weighted, g.precision, nil)
 	})
 }
 
-// sampleUsers draws each user and their trust, and returns the squared errors weighted by it.
+// sampleUsers draws each user's row and τ_u, and returns the squared errors weighted by τ_u.
 func (g *gibbs) sampleUsers(iteration int, values []float32) float64 {
-	m, trust := g.users.ratings, g.trust.Data
+	byUser := g.users.ratings
 	return parallel.Sum(g.users.tasks, g.newSampler, func(s *sampler, u int) float64 {
-		from, to := m.Start[u], m.Start[u+1]
-		t := g.targets(m.Index[from:to], values[from:to])
+		from, to := byUser.Start[u], byUser.Start[u+1]
+		targets := g.targets(byUser.Index[from:to], values[from:to])
 		s.stream.At(g.problem.Seed, iteration, drawUsers, u)
-		s.sample(g.userPrior, u, g.items.vectors, t, g.precision*float64(trust[u]), g.expected.Row(u))
-		g.squares[u] = float64(kernel.Squares(g.users.vectors.Row(u), g.items.vectors, t))
-		trust[u] = float32(gamma(s.stream, trustShape+float64(to-from)/2, trustShape+g.precision*g.squares[u]/2))
-		return float64(trust[u]) * g.squares[u]
+		s.sample(g.userPrior, u, g.items.vectors, targets, g.precisionOf(u), g.userMeans.Row(u))
+
+		squares := float64(kernel.Squares(g.users.vectors.Row(u), g.items.vectors, targets))
+		shape := userPrecisionShape + float64(to-from)/2
+		rate := userPrecisionShape + g.precision*squares/2
+		g.userPrecisions.Data[u] = float32(sampleGamma(s.stream, shape, rate))
+		g.userSquares[u] = squares
+		return float64(g.userPrecisions.Data[u]) * squares
 	})
 }
 
+// finish returns the mean of the samples, and half its squared errors.
 func (g *gibbs) finish() (*lowrank.Model, float64) {
 	m := g.average.model(g)
 	m.Visits = g.visits.model()
-	m.Min, m.Max = -math.MaxFloat32, math.MaxFloat32
-	byUser, seconds := g.users.ratings, g.problem.Seconds
-	return m, byUser.Sum(func(u int) (sum float64) {
+	m.Min, m.Max = -math.MaxFloat32, math.MaxFloat32 // an objective counts errors before clipping
+	byUser := g.users.ratings
+	halfSquares := parallel.SumRows(g.users.tasks, func(u int) float64 {
+		sum := 0.0
 		for j := byUser.Start[u]; j < byUser.Start[u+1]; j++ {
-			var when uint32
-			if seconds != nil {
-				when = seconds[j]
+			var seconds uint32
+			if g.problem.Seconds != nil {
+				seconds = g.problem.Seconds[j]
 			}
-			miss := float64(m.Rating(u, int(byUser.Index[j]), when) - byUser.Value[j])
-			sum += miss * miss / 2
+			residual := float64(m.Rating(u, int(byUser.Index[j]), seconds) - byUser.Value[j])
+			sum += residual * residual / 2
 		}
 		return sum
 	})
+	return m, halfSquares
 }

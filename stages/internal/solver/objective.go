@@ -10,70 +10,89 @@ import (
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
+// offsetColumns follow the factors in each row: the user's offset, then the item's.
+const offsetColumns = 2
+
+// leastCurvature keeps a column of zeros from causing a division by zero.
+const leastCurvature = 1e-9
+
 // objective is J at the current vectors:
 //
 //	J = ½ Σ (prediction − rating)² + ½ λ Σ w ‖vector‖² + ½ β Σ offset²
 //
-// Offsets ride in two more columns, so that a prediction is one dot product: a user is
-// [θ, offset, 1] and an item [x, 1, offset]. Ratings are counted in units of the typical residual,
+// The offsets are two more columns, so that a prediction is one dot product: a user's row is
+// [θ, offset, 1] and an item's is [x, 1, offset]. Ratings are counted in units of the typical residual,
 // so no solver sees the rating scale.
+//
+// In the code, λ is lambda, w is side.weights and β is side.damping. A row's ridge is the diagonal
+// of its penalty's Hessian: λw in the columns of the factors, and β in that of its offset.
 type objective struct {
+	problem      *Problem
 	users, items side
 	rank         int
 	unit         float64
 	lambda       float32   // in units
 	isFactor     []float32 // 1 in the columns of the factors
-	usersFirst   bool      // they start at zero, so fitting the items to them would wipe the items out
-	problem      *Problem
+	usersFirst   bool      // they start at zero, so fitting the items to them would make the items zero too
 }
 
 // side is the users or the items.
 type side struct {
-	ratings *ratings.Matrix
-	tasks   []int
-	vectors kernel.Matrix
-	other   *side
-	weights []float32 // w of each row
-	offset  int       // the column of this side's offsets
-	damping []float32 // β in that column
-	free    []float32 // 1 in the columns that are learned
-	frozen  bool
+	ratings      *ratings.Matrix
+	tasks        []int
+	vectors      kernel.Matrix
+	other        *side
+	weights      []float32 // w of each row
+	offsetColumn int
+	damping      []float32 // β in that column
+	isLearned    []float32 // 1 in the columns that the fit may change
+	frozen       bool
 }
 
 func newObjective(p *Problem) *objective {
-	k := p.Start.Rank
-	o := &objective{rank: k, unit: p.Offsets.Spread(p.ByUser), isFactor: kernel.NewVector(k + 2), problem: p}
-	for f := range k {
-		o.isFactor[f] = 1
+	rank := p.Start.Rank
+	o := &objective{
+		problem:    p,
+		rank:       rank,
+		unit:       p.Offsets.Spread(p.ByUser),
+		isFactor:   kernel.NewVector(rank + offsetColumns),
+		usersFirst: !slices.ContainsFunc(p.Start.Users, func(v float32) bool { return v != 0 }),
 	}
-	o.users = side{ratings: p.ByUser, other: &o.items, offset: k, frozen: p.Freeze == "users"}
-	o.items = side{ratings: p.ByItem, other: &o.users, offset: k + 1, frozen: p.Freeze == "items"}
-	o.usersFirst = !slices.ContainsFunc(p.Start.Users, func(v float32) bool { return v != 0 })
+	copy(o.isFactor, ones(rank))
+	o.users = side{ratings: p.ByUser, other: &o.items, offsetColumn: rank, frozen: p.Freeze == "users"}
+	o.items = side{ratings: p.ByItem, other: &o.users, offsetColumn: rank + 1, frozen: p.Freeze == "items"}
 	o.load(&o.users, p.Start.Users, p.Offsets.Users)
 	o.load(&o.items, p.Start.Items, p.Offsets.Items)
 	return o
 }
 
+// columns is the length of a row.
+func (o *objective) columns() int { return o.rank + offsetColumns }
+
+// load lays out one side's factors and offsets as rows, in units.
 func (o *objective) load(s *side, factors, offsets []float32) {
-	rows, p := s.ratings.Rows(), o.problem
-	s.tasks, s.vectors, s.weights = s.ratings.Tasks(), kernel.NewMatrix(rows, o.rank+2), make([]float32, rows)
-	s.damping, s.free = kernel.NewVector(o.rank+2), kernel.NewVector(o.rank+2)
-	s.damping[s.offset] = float32(p.Offsets.Damping)
+	s.tasks = parallel.Tasks(s.ratings.Start)
+	s.damping = kernel.NewVector(o.columns())
+	s.damping[s.offsetColumn] = float32(o.problem.Offsets.Damping)
+	s.isLearned = kernel.NewVector(o.columns())
 	if !s.frozen {
-		copy(s.free, o.isFactor)
-		if p.Offsets.Learned() {
-			s.free[s.offset] = 1
+		copy(s.isLearned, o.isFactor)
+		if o.problem.Offsets.Learned() {
+			s.isLearned[s.offsetColumn] = 1
 		}
 	}
+	s.weights = make([]float32, s.ratings.Rows())
+	s.vectors = kernel.NewMatrix(s.ratings.Rows(), o.columns())
 	s.vectors.EachRow(func(r int, row []float32) {
 		copy(row, factors[r*o.rank:][:o.rank])
 		kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
-		row[s.offset], row[s.other.offset] = offsets[r]/float32(o.unit), 1
-		s.weights[r] = float32(lowrank.Weight(s.ratings.Count(r), s.meanCount(), p.Exponent))
+		row[s.offsetColumn] = offsets[r] / float32(o.unit)
+		row[s.other.offsetColumn] = 1
+		s.weights[r] = float32(lowrank.Weight(s.ratings.Count(r), s.meanCount(), o.problem.Exponent))
 	})
 }
 
-// unload is the reverse of load. What was not learned keeps its very bits.
+// unload is the reverse of load. Factors and offsets that were not learned are returned as given.
 func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []float32) {
 	if !s.frozen {
 		factors = make([]float32, len(factors))
@@ -84,10 +103,10 @@ func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []fl
 			}
 		})
 	}
-	if s.free[s.offset] != 0 {
+	if s.learns(s.offsetColumn) {
 		offsets = make([]float32, len(offsets))
 		for r := range offsets {
-			offsets[r] = s.vectors.Row(r)[s.offset] * float32(o.unit)
+			offsets[r] = s.vectors.Row(r)[s.offsetColumn] * float32(o.unit)
 		}
 	}
 	return factors, offsets
@@ -96,117 +115,79 @@ func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []fl
 // finish returns the current vectors as a model, and J there.
 func (o *objective) finish() (*lowrank.Model, float64) {
 	p := o.problem
-	m := &lowrank.Model{Offsets: p.Offsets, Factors: p.Start,
-		Prior: lowrank.Prior{Exponent: p.Exponent, MeanCount: o.users.meanCount()}}
+	m := &lowrank.Model{
+		Offsets: p.Offsets,
+		Factors: p.Start,
+		Prior:   lowrank.Prior{Exponent: p.Exponent, MeanCount: o.users.meanCount()},
+	}
 	m.Factors.Users, m.Offsets.Users = o.unload(&o.users, p.Start.Users, p.Offsets.Users)
 	m.Factors.Items, m.Offsets.Items = o.unload(&o.items, p.Start.Items, p.Offsets.Items)
-	return m, o.inRatings(o.exactly())
+	return m, o.inRatingScale(o.exactValue())
 }
 
-// exactly returns J from a pass over the ratings.
-func (o *objective) exactly() float64 {
-	return o.squares(o.users.ratings)/2 + o.penalty(&o.users) + o.penalty(&o.items)
+// exactValue returns J, in units, from a pass over the ratings.
+func (o *objective) exactValue() float64 {
+	return o.squaredErrors(o.users.ratings)/2 + o.penalty(&o.users) + o.penalty(&o.items)
 }
 
 func (o *objective) setLambda(lambda float64) { o.lambda = float32(lambda / o.unit) }
 
-// inRatings turns a value of J from units into the ratings' own scale.
-func (o *objective) inRatings(value float64) float64 { return value * o.unit * o.unit }
+// inRatingScale turns a value of J from units into the ratings' own scale.
+func (o *objective) inRatingScale(value float64) float64 { return value * o.unit * o.unit }
 
-func (s *side) meanCount() float64 { return float64(len(s.ratings.Index)) / float64(s.ratings.Rows()) }
-
-// moving lists the sides that are learned.
-func (o *objective) moving() (sides []*side) {
-	order := []*side{&o.items, &o.users}
+// learnedSides lists the sides that are not frozen, in the order in which to update them.
+func (o *objective) learnedSides() []*side {
+	sides := []*side{&o.items, &o.users}
 	if o.usersFirst {
-		slices.Reverse(order)
+		slices.Reverse(sides)
 	}
-	for _, s := range order {
-		if !s.frozen {
-			sides = append(sides, s)
-		}
-	}
-	return sides
+	return slices.DeleteFunc(sides, func(s *side) bool { return s.frozen })
 }
 
-// work is one worker's scratch vectors.
-type work struct{ stiffness, slope, diagonal, scaled, direction, product []float32 }
-
-func (o *objective) newWork() *work {
-	m := kernel.NewMatrix(6, o.rank+2)
-	return &work{m.Row(0), m.Row(1), m.Row(2), m.Row(3), m.Row(4), m.Row(5)}
-}
-
-// sum adds up a function of each row of a side, in parallel.
-func (o *objective) sum(s *side, of func(w *work, r int) float64) float64 {
-	return parallel.Sum(s.tasks, o.newWork, of)
-}
-
+// targets turns ratings into what the rows' products should match: the ratings less their mean, in units.
 func (o *objective) targets(index []int32, values []float32) kernel.Targets {
 	scale := float32(1 / o.unit)
 	return kernel.Targets{Index: index, Values: values, Scale: scale, Shift: o.problem.Offsets.Mean * scale}
 }
 
-// stiffen sets w.stiffness to the second derivatives of a row's penalty.
-func (o *objective) stiffen(w *work, s *side, r int) {
-	kernel.Combine(w.stiffness, o.lambda*s.weights[r], o.isFactor, 1, s.damping)
+// newVector returns zeros as long as a row.
+func (o *objective) newVector() []float32 { return kernel.NewVector(o.columns()) }
+
+// setRidge sets ridge to that of row r.
+func (o *objective) setRidge(ridge []float32, s *side, r int) {
+	kernel.Combine(ridge, o.lambda*s.weights[r], o.isFactor, 1, s.damping)
 }
 
-// rowPenalty returns a row's penalty. It leaves its gradient in slope, and w stiffened.
-func (o *objective) rowPenalty(w *work, s *side, r int, slope []float32) float64 {
-	o.stiffen(w, s, r)
-	kernel.Multiply(slope, w.stiffness, s.vectors.Row(r))
-	return float64(kernel.Dot(slope, s.vectors.Row(r))) / 2
+// rowPenalty returns the penalty of row r, and sets gradient to that penalty's.
+func (o *objective) rowPenalty(gradient []float32, s *side, r int) float64 {
+	o.setRidge(gradient, s, r)
+	return ridgePenalty(gradient, gradient, s.vectors.Row(r))
 }
 
+// penalty sums the penalties of a side's rows.
 func (o *objective) penalty(s *side) float64 {
-	return o.sum(s, func(w *work, r int) float64 { return o.rowPenalty(w, s, r, w.slope) })
+	return parallel.Sum(s.tasks, o.newVector, func(scratch []float32, r int) float64 {
+		return o.rowPenalty(scratch, s, r)
+	})
 }
 
-// squares sums the squared errors on any ratings by user.
-func (o *objective) squares(byUser *ratings.Matrix) float64 {
-	return o.sum(&o.users, func(_ *work, u int) float64 {
+// squaredErrors sums the squared errors on any ratings by user.
+func (o *objective) squaredErrors(byUser *ratings.Matrix) float64 {
+	return parallel.SumRows(o.users.tasks, func(u int) float64 {
 		return float64(kernel.Squares(o.users.vectors.Row(u), o.items.vectors, o.targets(byUser.Row(u))))
 	})
 }
 
-// total adds in index order. gonum's order depends on the slice's address, which would show in the last bit.
-func total(terms []float64) (sum float64) {
-	for _, term := range terms {
-		sum += term
-	}
-	return sum
-}
+func (s *side) meanCount() float64 { return float64(len(s.ratings.Index)) / float64(s.ratings.Rows()) }
 
-// columnSquares returns each column's sum of squares, with the rows weighted.
-func columnSquares(m kernel.Matrix, weight func(r int) float32) []float32 {
-	const rowsPerTask = 2048
-	sums := kernel.NewMatrix(1+m.Rows/rowsPerTask, m.Columns)
-	parallel.Ranges(m.Rows, rowsPerTask, func(from, to int) {
-		squares := kernel.NewVector(sums.Columns)
-		for r := from; r < to; r++ {
-			kernel.Multiply(squares, m.Row(r), m.Row(r))
-			kernel.Add(sums.Row(from/rowsPerTask), weight(r), squares)
-		}
-	})
-	for task := 1; task < sums.Rows; task++ {
-		kernel.Add(sums.Row(0), 1, sums.Row(task))
-	}
-	return sums.Row(0)
-}
+func (s *side) learns(column int) bool { return s.isLearned[column] != 0 }
 
 // curvature returns what an average rating adds to the diagonal of a row's Hessian.
 // It is infinite in the columns that are not learned, so that dividing by it leaves them alone.
 func (s *side) curvature() []float32 {
-	other, share := s.other, 1/float32(len(s.ratings.Index))
-	mean := columnSquares(other.vectors, func(r int) float32 { return float32(other.ratings.Count(r)) * share })
-	for f, free := range s.free {
-		mean[f] = (mean[f] + 1e-9) / free
+	curvature := meanSquares(s.other.vectors, s.other.ratings)
+	for f, isLearned := range s.isLearned {
+		curvature[f] = (curvature[f] + leastCurvature) / isLearned
 	}
-	return mean
-}
-
-// setDiagonal estimates the diagonal of a row's Hessian, once w is stiffened for the row.
-func (w *work) setDiagonal(count int, curvature []float32) {
-	kernel.Combine(w.diagonal, float32(max(count, 1)), curvature, 1, w.stiffness)
+	return curvature
 }

@@ -18,11 +18,11 @@ func textbook(p *Problem, f lowrank.Factors, o lowrank.Offsets) (j float64) {
 	for u := range p.ByUser.Rows() {
 		index, values := p.ByUser.Row(u)
 		for n, i := range index {
-			miss := float64(o.Mean) + float64(o.Users[u]) + float64(o.Items[i]) - float64(values[n])
+			residual := float64(o.Mean) + float64(o.Users[u]) + float64(o.Items[i]) - float64(values[n])
 			for k := range f.Rank {
-				miss += float64(f.User(u)[k]) * float64(f.Item(int(i))[k])
+				residual += float64(f.User(u)[k]) * float64(f.Item(int(i))[k])
 			}
-			j += miss * miss / 2
+			j += residual * residual / 2
 		}
 	}
 	penalise := func(m *ratings.Matrix, vector func(int) []float32, offsets []float32) {
@@ -39,41 +39,48 @@ func textbook(p *Problem, f lowrank.Factors, o lowrank.Offsets) (j float64) {
 	return j
 }
 
-// slopes returns J and its gradient in the first item's and first user's vector and offset, in the ratings' scale.
-func slopes(p *Problem) (j float64, item, user []float64) {
-	l := newSolver(&Problem{ByUser: p.ByUser, ByItem: p.ByItem, Offsets: p.Offsets, Start: p.Start, Exponent: p.Exponent, Solver: "lbfgs"}, p.Lambda).(*lbfgs)
-	j = l.inRatings(l.evaluate())
-	read := func(row []float32, offset int) (slope []float64) {
+// gradients returns J, and its gradient in the first item's and the first user's vector and offset.
+func gradients(p *Problem) (j float64, item, user []float64) {
+	o := newObjective(p)
+	o.setLambda(p.Lambda)
+	l := newLBFGS(o)
+	j = l.inRatingScale(l.evaluate())
+	inRatingScale := func(row []float32, offsetColumn int) (gradient []float64) {
 		for _, v := range row[:l.rank] {
-			slope = append(slope, float64(v)*math.Pow(l.unit, 1.5))
+			gradient = append(gradient, float64(v)*math.Pow(l.unit, 1.5))
 		}
-		return append(slope, float64(row[offset])*l.unit)
+		return append(gradient, float64(row[offsetColumn])*l.unit)
 	}
-	return j, read(l.slope.Row(0), l.items.offset), read(l.slope.Row(l.items.vectors.Rows), l.users.offset)
+	item = inRatingScale(l.gradient.Row(0), l.items.offsetColumn)
+	user = inRatingScale(l.gradient.Row(l.items.vectors.Rows), l.users.offsetColumn)
+	return j, item, user
+}
+
+// centralDifference estimates the derivative of the textbook's J in one number of the problem's start.
+func centralDifference(p *Problem, x *float32) float64 {
+	const step = 1.0 / 64
+	here := *x
+	*x = here + step
+	above := textbook(p, p.Start, p.Offsets)
+	*x = here - step
+	below := textbook(p, p.Start, p.Offsets)
+	*x = here
+	return (above - below) / (2 * step)
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
-	p := problem(t, testkit.Shape{Users: 12, Items: 9, Density: 0.7, Noise: 1, Seed: 3}, "lbfgs", 4)
+	const rank = 4
+	p := problem(t, testkit.Shape{Users: 12, Items: 9, Density: 0.7, Noise: 1, Seed: 3}, "lbfgs", rank)
 	random.New(1).Normal(p.Start.Users, 1)
 	random.New(2).Normal(p.Start.Items, 1)
-	j, item, user := slopes(p)
+	j, item, user := gradients(p)
 	testkit.Near(t, "J", j, textbook(p, p.Start, p.Offsets), 1e-5*j)
-	check := func(what string, slope []float64, vector []float32, offset *float32) {
-		for f, want := range slope {
-			x := offset
-			if f < len(vector) {
-				x = &vector[f]
-			}
-			at := func(step float32) float64 {
-				defer func(old float32) { *x = old }(*x)
-				*x += step
-				return textbook(p, p.Start, p.Offsets)
-			}
-			testkit.Near(t, what, (at(1./64)-at(-1./64))*32, want, 1e-3)
-		}
+	for f := range rank {
+		testkit.Near(t, "the item's gradient", item[f], centralDifference(p, &p.Start.Items[f]), 1e-3)
+		testkit.Near(t, "the user's gradient", user[f], centralDifference(p, &p.Start.Users[f]), 1e-3)
 	}
-	check("the item's slope", item, p.Start.Item(0), &p.Offsets.Items[0])
-	check("the user's slope", user, p.Start.User(0), &p.Offsets.Users[0])
+	testkit.Near(t, "the item offset's gradient", item[rank], centralDifference(p, &p.Offsets.Items[0]), 1e-3)
+	testkit.Near(t, "the user offset's gradient", user[rank], centralDifference(p, &p.Offsets.Users[0]), 1e-3)
 }
 
 func TestCourseCostsAndGradients(t *testing.T) {
@@ -89,7 +96,8 @@ func TestCourseCostsAndGradients(t *testing.T) {
 		for u := range users {
 			index, values := all.Row(u)
 			n, _ := slices.BinarySearch(index, int32(items))
-			byUser.Index, byUser.Value = append(byUser.Index, index[:n]...), append(byUser.Value, values[:n]...)
+			byUser.Index = append(byUser.Index, index[:n]...)
+			byUser.Value = append(byUser.Value, values[:n]...)
 			byUser.Start = append(byUser.Start, int32(len(byUser.Index)))
 		}
 		cut := func(v *input.Vectors, rows int) (values []float32) {
@@ -99,17 +107,24 @@ func TestCourseCostsAndGradients(t *testing.T) {
 			return values
 		}
 		byItem := byUser.Transposed()
-		return &Problem{ByUser: &byUser, ByItem: &byItem, Offsets: lowrank.FitOffsets(lowrank.None, 0, &byUser, &byItem), Lambda: lambda,
-			Start: lowrank.Factors{Rank: rank, Users: cut(given.Users, users), Items: cut(given.Items, items)}}
+		return &Problem{
+			ByUser:  &byUser,
+			ByItem:  &byItem,
+			Offsets: lowrank.FitOffsets(lowrank.None, 0, &byUser, &byItem),
+			Lambda:  lambda,
+			Start:   lowrank.Factors{Rank: rank, Users: cut(given.Users, users), Items: cut(given.Items, items)},
+		}
 	}
-	j, _, _ := slopes(corner(5, 4, 3, 0))
+	j, _, _ := gradients(corner(5, 4, 3, 0))
 	testkit.Near(t, "J at λ = 0", j, 22.224603725685675, 2e-4)
-	j, item, user := slopes(corner(5, 4, 3, 1.5))
+	j, item, user := gradients(corner(5, 4, 3, 1.5))
 	testkit.Near(t, "J at λ = 1.5", j, 31.34405624427422, 3e-4)
+	wantItem := []float64{-0.955963393433, 6.975355139747, -0.108611088785}
+	wantUser := []float64{-10.139854781302, 2.101362561389, -6.765636277366}
 	for f := range 3 {
-		testkit.Near(t, "the item's slope", item[f], []float64{-0.955963393433, 6.975355139747, -0.108611088785}[f], 1e-4)
-		testkit.Near(t, "the user's slope", user[f], []float64{-10.139854781302, 2.101362561389, -6.765636277366}[f], 1e-4)
+		testkit.Near(t, "the item's gradient", item[f], wantItem[f], 1e-4)
+		testkit.Near(t, "the user's gradient", user[f], wantUser[f], 1e-4)
 	}
-	j, _, _ = slopes(corner(1682, 943, 10, 10))
+	j, _, _ = gradients(corner(1682, 943, 10, 10))
 	testkit.Near(t, "J of the whole", j, 73939.06338, 0.05)
 }

@@ -2,92 +2,144 @@ package solver
 
 import (
 	"math"
-	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
-// prior is the sampler's belief about one side before it sees the ratings' values. Who rated what
-// says much: each row of the other side carries a hint at the rows it shares a rating with.
-//
-//	row ~ Normal(centre + Σ hints of its n partners / √n, 1 / precision), column by column
-type prior struct {
-	side       *side
-	hints      kernel.Matrix // a row for each row of the other side, and the centre last
-	deviations kernel.Matrix // each row less its prior mean
-	precisions kernel.Matrix // two rows: of the deviations, and of the hints
-
-	shares  []float32 // 1/√n of this side's row, for each rating in the other side's order
-	squares []float32 // their sum of squares for each hint
-}
-
-// Sampled variances grow very slowly from a small start. So for the first sweeps the factors' are
+// Sampled variances grow very slowly from a small start. So for the first iterations those of the factors are
 // held near where real ratings settle, in units of the residuals' variance over the root of the rank.
 const (
-	heldSweeps        = 4
-	firstVariance     = 0.2
-	firstHintVariance = 0.12
+	heldIterations        = 4
+	firstVariance         = 0.2
+	firstImplicitVariance = 0.12
 )
 
+const (
+	firstOffsetPrecision = 5
+	// pinned is a precision that keeps an offset where it is.
+	pinned = 1e20
+)
+
+// prior is the sampler's belief about one side's rows before it sees the ratings' values. Who rated what
+// says much, so each row j of the other side has an implicit vector y_j, as in SVD++ (Koren, 2008). Column
+// by column, a row that shares ratings with n rows of the other side is
+//
+//	row ~ Normal(centre + Σ y_j / √n, 1 / ρ)        y_j ~ Normal(0, 1 / ρ′)        centre ~ Normal(0, 1)
+//
+// In the code y is implicit, 1/√n is shares, ρ is deviationPrecisions and ρ′ is implicitPrecisions.
+type prior struct {
+	side       *side
+	implicit   kernel.Matrix // a row for each row of the other side, and the centre last
+	deviations kernel.Matrix // each row less its prior mean
+	precisions kernel.Matrix // two rows: ρ and ρ′
+
+	shares        []float32 // for each rating, in the other side's order
+	squaredShares []float32 // their sum of squares for each row of the other side
+}
+
 func newPrior(s *side) *prior {
-	partners, columns := s.other.ratings, s.vectors.Columns
-	p := &prior{s, kernel.NewMatrix(partners.Rows()+1, columns), kernel.NewMatrix(s.vectors.Rows, columns),
-		kernel.NewMatrix(2, columns), make([]float32, len(partners.Index)), make([]float32, partners.Rows())}
+	others, columns := s.other.ratings, s.vectors.Columns
+	p := &prior{
+		side:          s,
+		implicit:      kernel.NewMatrix(others.Rows()+1, columns),
+		deviations:    kernel.NewMatrix(s.vectors.Rows, columns),
+		precisions:    kernel.NewMatrix(2, columns),
+		shares:        make([]float32, len(others.Index)),
+		squaredShares: make([]float32, others.Rows()),
+	}
+	rootOfRank := float32(math.Sqrt(float64(columns - offsetColumns)))
 	for f := range columns {
-		root := float32(math.Sqrt(float64(columns - 2)))
-		p.precisions.Row(0)[f], p.precisions.Row(1)[f] = root/firstVariance, root/firstHintVariance
+		p.deviationPrecisions()[f] = rootOfRank / firstVariance
+		p.implicitPrecisions()[f] = rootOfRank / firstImplicitVariance
 	}
-	if p.precisions.Row(0)[s.offset] = 5; s.free[s.offset] == 0 {
-		p.precisions.Row(0)[s.offset] = 1e20 // pins offsets that are not learned
+	p.deviationPrecisions()[s.offsetColumn] = pinned
+	if s.learns(s.offsetColumn) {
+		p.deviationPrecisions()[s.offsetColumn] = firstOffsetPrecision
 	}
-	shares := make([]float32, s.vectors.Rows)
+	rowShares := make([]float32, s.vectors.Rows)
 	p.deviations.EachRow(func(r int, row []float32) {
-		kernel.Multiply(row, s.vectors.Row(r), s.free)
-		shares[r] = float32(1 / math.Sqrt(float64(s.ratings.Count(r))))
+		kernel.Multiply(row, s.vectors.Row(r), s.isLearned)
+		rowShares[r] = float32(1 / math.Sqrt(float64(s.ratings.Count(r))))
 	})
-	partners.EachRow(func(j int) {
-		for at := partners.Start[j]; at < partners.Start[j+1]; at++ {
-			p.shares[at] = shares[partners.Index[at]]
-			p.squares[j] += p.shares[at] * p.shares[at]
+	others.EachRow(func(j int) {
+		for at := others.Start[j]; at < others.Start[j+1]; at++ {
+			p.shares[at] = rowShares[others.Index[at]]
+			p.squaredShares[j] += p.shares[at] * p.shares[at]
 		}
 	})
 	return p
 }
 
+func (p *prior) deviationPrecisions() []float32 { return p.precisions.Row(0) }
+
+func (p *prior) implicitPrecisions() []float32 { return p.precisions.Row(1) }
+
 func (p *prior) state() state {
-	return state{matrices: []kernel.Matrix{p.hints, p.deviations, p.precisions}}
+	return state{matrices: []kernel.Matrix{p.implicit, p.deviations, p.precisions}}
 }
 
-// sample draws each hint in turn, then the centre, then the precisions.
-func (p *prior) sample(stream *random.Stream, iteration int) {
-	partners, rows, hints := p.side.other.ratings, p.deviations.Rows, p.hints
-	hints.Rows--
-	precision, hintPrecision := p.precisions.Row(0), p.precisions.Row(1)
-	pull, change := kernel.NewVector(hints.Columns), kernel.NewVector(hints.Columns)
-	draw := func(hint, own []float32, index []int32, shares []float32, squares float32) {
-		clear(pull)
-		kernel.Gather(pull, p.deviations, index, shares)
-		for f, free := range p.side.free[:hints.Columns] {
-			if free != 0 {
-				variance := 1 / (precision[f]*squares + own[f])
-				move := variance*(precision[f]*pull[f]-own[f]*hint[f]) + float32(math.Sqrt(float64(variance))*stream.NormFloat64())
-				hint[f], change[f] = hint[f]+move, -move
-			}
-		}
-		kernel.Scatter(p.deviations, index, shares, change)
-	}
-	for j := range hints.Rows {
-		from, to := partners.Start[j], partners.Start[j+1]
-		draw(hints.Row(j), hintPrecision, partners.Index[from:to], p.shares[from:to], p.squares[j])
-	}
-	draw(p.hints.Row(hints.Rows), slices.Repeat([]float32{1}, hints.Columns), kernel.Sequence(rows), slices.Repeat([]float32{1}, rows), float32(rows))
+// term is one vector of the prior mean, with the rows to whose mean it adds.
+type term struct {
+	vector, precisions []float32
+	rows               []int32
+	shares             []float32
+	squaredShares      float32
+}
 
-	for j, m := range []kernel.Matrix{p.deviations, hints} {
-		for f, squares := range columnSquares(m, func(int) float32 { return 1 }) {
-			if p.side.free[f] != 0 && (iteration >= heldSweeps || f == p.side.offset) {
-				p.precisions.Row(j)[f] = float32(samplePrecision(stream, float64(m.Rows), float64(squares)))
-			}
+// sample draws each implicit vector in turn, then the centre, then the precisions.
+func (p *prior) sample(stream *random.Stream, iteration int) {
+	others := p.side.other.ratings
+	scratch := kernel.NewMatrix(2, p.implicit.Columns)
+	for j := range others.Rows() {
+		from, to := others.Start[j], others.Start[j+1]
+		p.sampleTerm(stream, scratch, term{
+			vector:        p.implicit.Row(j),
+			precisions:    p.implicitPrecisions(),
+			rows:          others.Index[from:to],
+			shares:        p.shares[from:to],
+			squaredShares: p.squaredShares[j],
+		})
+	}
+	rows := p.deviations.Rows
+	p.sampleTerm(stream, scratch, term{
+		vector:        p.implicit.Row(others.Rows()),
+		precisions:    ones(p.implicit.Columns),
+		rows:          kernel.Sequence(rows),
+		shares:        ones(rows),
+		squaredShares: float32(rows),
+	})
+
+	withoutCentre := p.implicit
+	withoutCentre.Rows--
+	p.samplePrecisions(stream, iteration, p.deviationPrecisions(), p.deviations)
+	p.samplePrecisions(stream, iteration, p.implicitPrecisions(), withoutCentre)
+}
+
+// sampleTerm draws a term's vector, and keeps the deviations up to date. Scratch has two rows.
+func (p *prior) sampleTerm(stream *random.Stream, scratch kernel.Matrix, t term) {
+	deviations, correction := scratch.Row(0), scratch.Row(1)
+	clear(deviations)
+	kernel.Gather(deviations, p.deviations, t.rows, t.shares)
+	for f, precision := range p.deviationPrecisions()[:p.implicit.Columns] {
+		if !p.side.learns(f) {
+			continue
+		}
+		variance := 1 / (precision*t.squaredShares + t.precisions[f])
+		toMean := variance * (precision*deviations[f] - t.precisions[f]*t.vector[f])
+		change := toMean + float32(math.Sqrt(float64(variance))*stream.NormFloat64())
+		t.vector[f] += change
+		correction[f] = -change
+	}
+	kernel.Scatter(p.deviations, t.rows, t.shares, correction)
+}
+
+// samplePrecisions draws the precision of each learned column of m.
+func (p *prior) samplePrecisions(stream *random.Stream, iteration int, precisions []float32, m kernel.Matrix) {
+	for f, squares := range columnSquares(m, func(int) float32 { return 1 }) {
+		held := iteration < heldIterations && f != p.side.offsetColumn
+		if p.side.learns(f) && !held {
+			precisions[f] = float32(samplePrecision(stream, float64(m.Rows), float64(squares)))
 		}
 	}
 }

@@ -17,8 +17,18 @@ type Trial struct {
 }
 
 const (
-	ratio      = 1.25 // between one trial's λ and the next
+	// firstShare of NoiseLambda is a typical best λ on real ratings.
+	firstShare = 0.85
+	// frozenRatings is how many ratings the first λ is worth when one side is frozen, and so sets the scale.
+	frozenRatings = 10
+	// trialRatio is the ratio of one trial's λ to its neighbour's.
+	trialRatio = 1.25
+	// levelRatio is the largest ratio of two trials' errors at which the error counts as level.
+	levelRatio = 1.00001
 	mostTrials = 40
+	// A trial continues from the last one's vectors. The first has only the start, and needs longer.
+	firstTrialIterations = 3
+	trialIterations      = 2
 )
 
 // NoiseLambda is about the largest singular value that the ratings would have if they were noise
@@ -28,57 +38,86 @@ func NoiseLambda(m *ratings.Matrix, spread float64) float64 {
 	return spread * (math.Sqrt(n/float64(m.Rows())) + math.Sqrt(n/float64(m.Columns)))
 }
 
-// search chooses λ. From a typical value it walks whichever way the held-out error falls, until
+// searchLambda chooses λ. From a typical value it walks whichever way the held-out error falls, until
 // the error rises or levels off. Every solver of J has the same minimum, so it uses the quickest.
-func (f *fit) search(ctx context.Context, p *Problem) error {
+func searchLambda(ctx context.Context, l *loop, p *Problem) error {
 	inner, held, err := p.Holdout()
 	if err != nil {
 		return err
 	}
 	o := newObjective(inner)
-	inner.Start = lowrank.Factors{} // copied, and large
-	for _, s := range o.moving() {  // a row that lost all its ratings must not keep a random start
+	inner.Start = lowrank.Factors{} // o has a copy, so let the memory go
+	o.clearUnratedRows()
+	a := newALS(o)
+	first := o.firstLambda()
+	done := func() bool {
+		_, done := nextLambda(l.Trials, first)
+		return done
+	}
+	err = l.run(ctx, a.state(), done, func() error {
+		lambda, _ := nextLambda(l.Trials, first)
+		iterations := trialIterations
+		if len(l.Trials) == 0 {
+			iterations = firstTrialIterations
+		}
+		o.setLambda(lambda)
+		for iteration := range iterations {
+			a.step(iteration)
+		}
+		rmse := o.unit * math.Sqrt(o.squaredErrors(held)/float64(len(held.Index)))
+		l.Trials = append(l.Trials, Trial{Lambda: lambda, RMSE: rmse})
+		return checkFinite(rmse)
+	})
+	if err != nil {
+		return err
+	}
+	l.Lambda, _ = nextLambda(l.Trials, first)
+	l.Searching = false
+	return nil
+}
+
+// clearUnratedRows keeps a row whose ratings were all held out from predicting with a random start.
+func (o *objective) clearUnratedRows() {
+	for _, s := range o.learnedSides() {
 		s.vectors.EachRow(func(r int, row []float32) {
 			if s.ratings.Count(r) == 0 {
 				clear(row[:o.rank])
 			}
 		})
 	}
-	a, first := newALS(o), 0.85*NoiseLambda(inner.ByUser, o.unit)
-	if sides := o.moving(); len(sides) == 1 { // the frozen vectors set the scale
-		first = 10 * o.unit * float64(slices.Max(sides[0].curvature()[:o.rank]))
-	}
-	err = f.loop(ctx, a.state(), func() bool { _, done := next(f.Trials, first); return done }, func() float64 {
-		lambda, _ := next(f.Trials, first)
-		o.setLambda(lambda)
-		for step := range max(2, 3-len(f.Trials)) { // the first trial has no warm start
-			a.step(step)
-		}
-		f.Trials = append(f.Trials, Trial{lambda, o.unit * math.Sqrt(o.squares(held)/float64(len(held.Index)))})
-		return f.Trials[len(f.Trials)-1].RMSE
-	})
-	f.Lambda, _ = next(f.Trials, first)
-	f.Searching = false
-	return err
 }
 
-// next returns the λ to try after the trials or, when they are enough, the one to use.
-func next(trials []Trial, first float64) (lambda float64, done bool) {
+func (o *objective) firstLambda() float64 {
+	learned := o.learnedSides()
+	if len(learned) == 1 {
+		return frozenRatings * o.unit * float64(slices.Max(learned[0].curvature()[:o.rank]))
+	}
+	return firstShare * NoiseLambda(o.users.ratings, o.unit)
+}
+
+// nextLambda returns the λ to try after the trials or, when they are enough, the one to use.
+func nextLambda(trials []Trial, first float64) (lambda float64, done bool) {
 	if len(trials) < 2 {
-		return first / math.Pow(ratio, float64(len(trials))), false
+		return first / math.Pow(trialRatio, float64(len(trials))), false
 	}
 	trials = slices.SortedFunc(slices.Values(trials), func(a, b Trial) int { return cmp.Compare(a.Lambda, b.Lambda) })
 	best := slices.Index(trials, slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.RMSE, b.RMSE) }))
-	if 0 < best && best < len(trials)-1 { // the lowest point of the parabola through it and its neighbours
+	var neighbour Trial
+	var outward float64
+	switch best {
+	case 0:
+		neighbour = trials[1]
+		outward = 1 / trialRatio
+	case len(trials) - 1:
+		neighbour = trials[best-1]
+		outward = trialRatio
+	default: // take the lowest point of the parabola through the best and its neighbours
 		below, here, above := trials[best-1].RMSE, trials[best].RMSE, trials[best+1].RMSE
-		return trials[best].Lambda * math.Pow(ratio, (below-above)/(2*(below-2*here+above))), true
+		return trials[best].Lambda * math.Pow(trialRatio, (below-above)/(2*(below-2*here+above))), true
 	}
-	inward, step := 1, 1/ratio
-	if best > 0 {
-		inward, step = best-1, ratio
-	}
-	if level := trials[inward].RMSE <= 1.00001*trials[best].RMSE; level && len(trials) > 2 || len(trials) == mostTrials {
+	level := len(trials) > 2 && neighbour.RMSE <= levelRatio*trials[best].RMSE
+	if level || len(trials) == mostTrials {
 		return trials[best].Lambda, true
 	}
-	return trials[best].Lambda * step, false
+	return trials[best].Lambda * outward, false
 }

@@ -9,81 +9,108 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
-// sgd steps a user and a few items at a time. The ratings are cut into a square grid of blocks,
-// and blocks that share no user and no item run side by side, in an order that the seed fixes.
+// The constants of the step sizes were chosen on validation rows of real and generated sets.
+const (
+	// firstRate is about how many Newton steps the first epoch adds up to, on a typical row.
+	firstRate = 3.5
+	// flattestColumn bounds a column's steps: one near zero may grow within the epoch, and would then blow up.
+	flattestColumn = 0.03
+	// freedomWeight keeps one rating's step from overshooting in all the columns together.
+	freedomWeight = 3
+)
+
+const (
+	// ratingsPerStep are taken together, to fill the kernel.
+	ratingsPerStep = 16
+	// A finer grid can use more cores, but leaves a user too few ratings in each block for a full step.
+	coarsestGrid, finestGrid = 4, 32
+	// usersAhead is how early a user's ratings are fetched from memory.
+	usersAhead = 4
+)
+
+const (
+	// An epoch that multiplies J by more than blownUp is taken back, at most mostRetries times.
+	blownUp     = 1.2
+	mostRetries = 30
+	// If J before the epoch was already this much above what was assumed, the rate is not at fault.
+	badStart = 1.1
+)
+
+// sgd minimises J by stochastic gradient descent. For a rating with the error e = prediction − rating,
 //
-// Step sizes adapt to each row and column through the Hessian's estimated diagonal. The penalty
-// is applied as a shrinkage after each block, which is stable at any λ.
+//	θ_u = θ_u − e η_u ∘ x_i        x_i = x_i − e η_i ∘ θ_u
+//
+// where ∘ multiplies column by column. Each row and column has its own step size η, from an estimate of the
+// Hessian's diagonal, and all fall as 1 / (1 + epoch). The penalty follows as the implicit step
+// x = x / (1 + η ∘ ridge), which is stable at any λ. In the code η is a stepSizes.
+//
+// The ratings are cut into a square grid of blocks, and blocks that share no user and no item run side by
+// side (Gemulla, Nijkamp, Haas and Sismanis, 2011), in an order that the seed fixes.
 type sgd struct {
 	*objective
-	grid               int
-	userCuts, itemCuts []int
-	starts             [][]int32 // for each cut of the items, where it falls in each user's ratings
-	ones               []float32
-	before             [2]kernel.Matrix // the vectors at the start of the epoch
-	rate, value        float64          // the first epoch's rate, and the last epoch's J
+	grid                     int // blocks along each edge
+	userCuts, itemCuts       []int
+	starts                   [][]int32 // for each cut of the items, where it falls in each user's ratings
+	ones                     []float32
+	usersBefore, itemsBefore kernel.Matrix // the vectors at the start of the epoch
+	rate                     float64       // of the first epoch
+	value                    float64       // J after the last epoch
 }
 
 func newSGD(o *objective) *sgd {
-	// More blocks can use more cores, but leave a user too few ratings in each to fill the kernel.
-	grid := min(max(int(o.users.meanCount()/16)&^1, 4), 32)
-	s := &sgd{objective: o, grid: grid, userCuts: o.users.ratings.Parts(grid), itemCuts: o.items.ratings.Parts(grid),
-		starts: make([][]int32, grid+1), ones: slices.Repeat([]float32{1}, len(o.isFactor)), rate: 3.5,
-		before: [2]kernel.Matrix{kernel.NewMatrix(o.users.vectors.Rows, o.rank+2), kernel.NewMatrix(o.items.vectors.Rows, o.rank+2)}}
-	for c := range s.starts {
-		s.starts[c] = make([]int32, o.users.vectors.Rows)
+	fullSteps := int(o.users.meanCount() / ratingsPerStep)
+	grid := min(max(fullSteps-fullSteps%2, coarsestGrid), finestGrid) // even, so that two cores share it equally
+	s := &sgd{
+		objective:   o,
+		grid:        grid,
+		userCuts:    parallel.Parts(o.users.ratings.Start, grid),
+		itemCuts:    parallel.Parts(o.items.ratings.Start, grid),
+		starts:      make([][]int32, grid+1),
+		ones:        ones(o.users.vectors.Stride),
+		usersBefore: kernel.NewMatrix(o.users.vectors.Rows, o.columns()),
+		itemsBefore: kernel.NewMatrix(o.items.vectors.Rows, o.columns()),
+		rate:        firstRate,
 	}
-	m := o.users.ratings
-	m.EachRow(func(u int) {
-		index, _ := m.Row(u)
-		for c, item := range s.itemCuts {
+	for cut := range s.starts {
+		s.starts[cut] = make([]int32, o.users.vectors.Rows)
+	}
+	byUser := o.users.ratings
+	byUser.EachRow(func(u int) {
+		index, _ := byUser.Row(u)
+		for cut, item := range s.itemCuts {
 			at, _ := slices.BinarySearch(index, int32(item))
-			s.starts[c][u] = m.Start[u] + int32(at)
+			s.starts[cut][u] = byUser.Start[u] + int32(at)
 		}
 	})
 	return s
 }
 
 func (s *sgd) state() state {
-	return state{[]kernel.Matrix{s.users.vectors, s.items.vectors}, []*float64{&s.rate, &s.value}}
+	return state{
+		matrices: []kernel.Matrix{s.users.vectors, s.items.vectors},
+		numbers:  []*float64{&s.rate, &s.value},
+	}
 }
 
-// pace gives one side's step sizes for an epoch: rows[r]·columns[f], negative for downhill.
-type pace struct{ rows, columns []float32 }
-
-// pace makes an epoch's steps on a typical row add up to rate Newton steps. The constants were
-// chosen on validation rows of real and generated sets.
-func (s *sgd) pace(of *side, rate float64) pace {
-	p, mean := pace{make([]float32, of.vectors.Rows), of.curvature()}, of.meanCount()
-	const flattest = 0.03 // a column near zero may grow within the epoch, and a huge step would then blow it up
-	freedom := 0.0        // how many columns the penalty leaves free: one rating's step must not overshoot in all together
-	for f, curvature := range p.columns {
-		if p.columns[f] = 1 / max(curvature+(s.lambda*s.isFactor[f]+of.damping[f])/float32(mean), flattest); of.free[f] != 0 {
-			freedom += float64(curvature * p.columns[f])
-		}
-	}
-	for r := range p.rows {
-		p.rows[r] = -float32(rate / (math.Sqrt(float64(of.ratings.Count(r))*mean) + 3*freedom))
-	}
-	return p
-}
-
-// step takes back an epoch that blew up, as a few outlying ratings can make one do, and goes on at half the rate.
+// step runs an epoch. If that blows up, as a few outlying ratings can make it do, it is taken back and
+// run again at half the rate.
 func (s *sgd) step(epoch int) float64 {
-	s.before[0].CopyFrom(s.users.vectors)
-	s.before[1].CopyFrom(s.items.vectors)
+	s.usersBefore.CopyFrom(s.users.vectors)
+	s.itemsBefore.CopyFrom(s.items.vectors)
 	if epoch == 0 {
 		s.value = float64(len(s.users.ratings.Index)) / 2 // J without factors
 	}
-	for range 30 {
-		if value := s.epoch(epoch); value <= 1.2*s.value+1 {
+	for range mostRetries {
+		value := s.runEpoch(epoch)
+		if value <= blownUp*s.value+1 { // the 1 allows for noise in a J near zero
 			s.value = value
-			return s.inRatings(value)
+			return s.inRatingScale(value)
 		}
-		s.users.vectors.CopyFrom(s.before[0])
-		s.items.vectors.CopyFrom(s.before[1])
-		if value := s.exactly(); value > 1.1*s.value { // the fault lay in the start
-			s.value = value
+		s.users.vectors.CopyFrom(s.usersBefore)
+		s.items.vectors.CopyFrom(s.itemsBefore)
+		before := s.exactValue()
+		if before > badStart*s.value {
+			s.value = before
 		} else {
 			s.rate /= 2
 		}
@@ -91,49 +118,95 @@ func (s *sgd) step(epoch int) float64 {
 	return math.NaN()
 }
 
-// epoch returns J with each error as it was met, which is a little above J at the end.
-func (s *sgd) epoch(epoch int) float64 {
+// stepSizes holds one side's η for an epoch: rows[r]·columns[f], negative so that a step goes downhill.
+type stepSizes struct{ rows, columns []float32 }
+
+// stepSizes makes an epoch's steps on a typical row add up to rate Newton steps.
+func (s *sgd) stepSizes(of *side, rate float64) stepSizes {
+	sizes := stepSizes{rows: make([]float32, of.vectors.Rows), columns: s.newVector()}
+	meanCount := of.meanCount()
+	degreesOfFreedom := 0.0 // how many columns the penalty leaves free
+	for f, curvature := range of.curvature() {
+		ridge := s.lambda*s.isFactor[f] + of.damping[f]
+		sizes.columns[f] = 1 / max(curvature+ridge/float32(meanCount), flattestColumn)
+		if of.learns(f) {
+			degreesOfFreedom += float64(curvature * sizes.columns[f])
+		}
+	}
+	for r := range sizes.rows {
+		count := math.Sqrt(float64(of.ratings.Count(r)) * meanCount) // between the row's own and the mean
+		sizes.rows[r] = -float32(rate / (count + freedomWeight*degreesOfFreedom))
+	}
+	return sizes
+}
+
+// descent is one worker's part of an epoch.
+type descent struct {
+	*sgd
+	userSteps, itemSteps     stepSizes
+	gradient, push, divisors []float32
+}
+
+// runEpoch returns J with each error as it was met, which is a little above J at the end.
+func (s *sgd) runEpoch(epoch int) float64 {
 	rate := s.rate / float64(1+epoch)
-	users, items, squares := s.pace(&s.users, rate), s.pace(&s.items, rate), make([]float64, s.grid)
-	for _, shift := range random.New(s.problem.Seed, epoch).Perm(s.grid) {
-		parallel.With(s.grid, s.newWork, func(w *work, row int) {
-			squares[row] += s.block(w, row, (row+shift)%s.grid, users, items)
+	userSteps := s.stepSizes(&s.users, rate)
+	itemSteps := s.stepSizes(&s.items, rate)
+	newDescent := func() *descent {
+		scratch := kernel.NewMatrix(3, s.columns())
+		return &descent{
+			sgd:       s,
+			userSteps: userSteps,
+			itemSteps: itemSteps,
+			gradient:  scratch.Row(0),
+			push:      scratch.Row(1),
+			divisors:  scratch.Row(2),
+		}
+	}
+	squares := make([]float64, s.grid)
+	for _, diagonal := range random.New(s.problem.Seed, epoch).Perm(s.grid) {
+		parallel.With(s.grid, newDescent, func(d *descent, row int) {
+			squares[row] += d.descend(row, (row+diagonal)%s.grid)
 		})
 	}
 	return total(squares)/2 + s.penalty(&s.users) + s.penalty(&s.items)
 }
 
-// block descends on one block and returns the squared errors that it met.
-func (s *sgd) block(w *work, row, column int, users, items pace) (squares float64) {
-	const batch, ahead = 16, 4
-	m, starts, ends, push := s.users.ratings, s.starts[column], s.starts[column+1], w.direction
-	for u, last := s.userCuts[row], s.userCuts[row+1]; u < last; u++ {
-		soon := starts[min(u+ahead, last-1)]
-		kernel.Prefetch(m.Index[soon:], m.Value[soon:])
-		vector := s.users.vectors.Row(u)
-		for from := starts[u]; from < ends[u]; from += batch {
-			to := min(from+batch, ends[u])
-			clear(w.slope)
-			kernel.Multiply(push, vector, items.columns)
-			t := s.targets(m.Index[from:to:to], m.Value[from:to]) // capped, or the kernel would prefetch another worker's items
-			squares += float64(kernel.Descend(w.slope, vector, s.items.vectors, t, items.rows, push))
-			kernel.Multiply(w.slope, w.slope, users.columns)
-			kernel.Add(vector, users.rows[u], w.slope)
+// descend steps through one block of the grid, and returns the squared errors that it met.
+func (d *descent) descend(row, column int) float64 {
+	byUser := d.users.ratings
+	starts, ends := d.starts[column], d.starts[column+1]
+	endUser := d.userCuts[row+1]
+	squares := 0.0
+	for u := d.userCuts[row]; u < endUser; u++ {
+		soon := starts[min(u+usersAhead, endUser-1)]
+		kernel.Prefetch(byUser.Index[soon:], byUser.Value[soon:])
+		if starts[u] == ends[u] {
+			continue
 		}
-		if starts[u] < ends[u] {
-			s.shrink(w, &s.users, u, users, float32(ends[u]-starts[u])/float32(m.Count(u)))
+		vector := d.users.vectors.Row(u)
+		for from := starts[u]; from < ends[u]; from += ratingsPerStep {
+			to := min(from+ratingsPerStep, ends[u])
+			// The index is capped, or the kernel would prefetch another worker's items.
+			targets := d.targets(byUser.Index[from:to:to], byUser.Value[from:to])
+			clear(d.gradient)
+			kernel.Multiply(d.push, vector, d.itemSteps.columns)
+			squares += float64(kernel.Descend(d.gradient, vector, d.items.vectors, targets, d.itemSteps.rows, d.push))
+			kernel.Multiply(d.gradient, d.gradient, d.userSteps.columns)
+			kernel.Add(vector, d.userSteps.rows[u], d.gradient)
 		}
+		d.shrink(&d.users, u, d.userSteps, float32(ends[u]-starts[u])/float32(byUser.Count(u)))
 	}
-	for i := s.itemCuts[column]; i < s.itemCuts[column+1]; i++ {
-		s.shrink(w, &s.items, i, items, 1/float32(s.grid))
+	for i := d.itemCuts[column]; i < d.itemCuts[column+1]; i++ {
+		d.shrink(&d.items, i, d.itemSteps, 1/float32(d.grid))
 	}
 	return squares
 }
 
-// shrink applies a share of a row's penalty, as an implicit step.
-func (s *sgd) shrink(w *work, of *side, r int, p pace, share float32) {
-	s.stiffen(w, of, r)
-	kernel.Multiply(w.product, w.stiffness, p.columns)
-	kernel.Combine(w.product, -share*p.rows[r], w.product, 1, s.ones)
-	kernel.Divide(of.vectors.Row(r), of.vectors.Row(r), w.product)
+// shrink applies a share of a row's penalty.
+func (d *descent) shrink(of *side, r int, sizes stepSizes, share float32) {
+	d.setRidge(d.divisors, of, r)
+	kernel.Multiply(d.divisors, d.divisors, sizes.columns)
+	kernel.Combine(d.divisors, -share*sizes.rows[r], d.divisors, 1, d.ones)
+	kernel.Divide(of.vectors.Row(r), of.vectors.Row(r), d.divisors)
 }

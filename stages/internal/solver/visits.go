@@ -10,149 +10,178 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
-// windows are the spans of time, in seconds, within which a user's ratings share a shift: a page
-// sent at once, a mood, a sitting, a day. Each span's shifts have their own sampled variance, so
-// one that the data do not support fades out. The lengths are coprime, so that no edge is shared
-// and nearness in time counts smoothly.
-var windows = []uint32{1, 23, 67, 191, 577, 1801, 86400}
+// windowSeconds are the lengths of time within which a user's ratings share a shift, from a page of ratings
+// sent at once to a day. They are coprime, so that no edge is shared and nearness in time counts smoothly.
+var windowSeconds = []uint32{1, 23, 67, 191, 577, 1801, 86400}
 
-// visits samples those shifts. Without times it has none, and leaves the ratings as they are.
+// firstShiftPrecision starts the shifts of all the lengths together at about a tenth of the residuals' variance.
+const firstShiftPrecision = 60
+
+// visits samples a shift for each user and each window of time in which they rated, at each length of window:
+//
+//	shift ~ Normal(0, 1 / the precision of its length)
+//
+// Those precisions are sampled too, so a length that the data do not support fades out. Without times there
+// are no shifts, and the ratings are left as they are.
 type visits struct {
 	*objective
-	spans          []*span
+	timescales     []*timescale
 	byUser, byItem []float32 // the ratings less their shifts
-	places         []int32   // of each rating by user in the order by item
+	placesByItem   []int32   // of each rating in byUser
 }
 
-type span struct {
+// timescale holds the shifts of one length of window.
+type timescale struct {
 	lowrank.Visits
-	of        []int32       // each rating's entry
+	entries   []int32       // which shift each rating has
 	shifts    kernel.Matrix // two rows: the sample and the running mean
 	precision float64
 }
 
+func (t *timescale) sampled() []float32 { return t.shifts.Row(0) }
+
+func (t *timescale) means() []float32 { return t.shifts.Row(1) }
+
 func newVisits(o *objective) *visits {
-	m := o.users.ratings
-	v := &visits{objective: o, byUser: m.Value, byItem: o.items.ratings.Value}
+	v := &visits{objective: o, byUser: o.users.ratings.Value, byItem: o.items.ratings.Value}
 	if o.problem.Seconds == nil {
 		return v
 	}
-	v.byUser, v.byItem, v.places = slices.Clone(v.byUser), slices.Clone(v.byItem), make([]int32, len(m.Index))
+	v.byUser = slices.Clone(v.byUser)
+	v.byItem = slices.Clone(v.byItem)
+	v.placesByItem = make([]int32, len(v.byUser))
 	next := slices.Clone(o.items.ratings.Start)
-	for j, i := range m.Index {
-		v.places[j] = next[i]
+	for j, i := range o.users.ratings.Index {
+		v.placesByItem[j] = next[i]
 		next[i]++
 	}
-	v.spans = make([]*span, len(windows))
-	parallel.For(len(windows), func(w int) { v.spans[w] = v.newSpan(windows[w]) })
+	v.timescales = make([]*timescale, len(windowSeconds))
+	parallel.For(len(windowSeconds), func(j int) { v.timescales[j] = v.newTimescale(windowSeconds[j]) })
 	return v
 }
 
-func (v *visits) newSpan(length uint32) *span {
-	m, seconds := v.users.ratings, v.problem.Seconds
-	s := &span{Visits: lowrank.Visits{Seconds: length, Start: []int32{0}}, of: make([]int32, len(m.Index)), precision: 60}
-	var seen []uint32
-	for u := range m.Rows() {
-		seen = seen[:0]
-		for _, when := range seconds[m.Start[u]:m.Start[u+1]] {
-			seen = append(seen, when/length)
-		}
-		slices.Sort(seen)
-		seen = slices.Compact(seen)
-		for j := m.Start[u]; j < m.Start[u+1]; j++ {
-			at, _ := slices.BinarySearch(seen, seconds[j]/length)
-			s.of[j] = s.Start[u] + int32(at)
-		}
-		s.Window = append(s.Window, seen...)
-		s.Start = append(s.Start, int32(len(s.Window)))
+func (v *visits) newTimescale(length uint32) *timescale {
+	byUser, seconds := v.users.ratings, v.problem.Seconds
+	t := &timescale{
+		Visits:    lowrank.Visits{Seconds: length, Start: []int32{0}},
+		entries:   make([]int32, len(byUser.Index)),
+		precision: firstShiftPrecision,
 	}
-	s.shifts = kernel.NewMatrix(2, len(s.Window))
-	return s
+	var windows []uint32
+	for u := range byUser.Rows() {
+		from, to := byUser.Start[u], byUser.Start[u+1]
+		windows = windows[:0]
+		for _, when := range seconds[from:to] {
+			windows = append(windows, when/length)
+		}
+		slices.Sort(windows)
+		windows = slices.Compact(windows)
+		for j := from; j < to; j++ {
+			at, _ := slices.BinarySearch(windows, seconds[j]/length)
+			t.entries[j] = t.Start[u] + int32(at)
+		}
+		t.Window = append(t.Window, windows...)
+		t.Start = append(t.Start, int32(len(t.Window)))
+	}
+	t.shifts = kernel.NewMatrix(2, len(t.Window))
+	return t
 }
 
-func (v *visits) state() (all state) {
-	for _, s := range v.spans {
-		all = joined(all, state{[]kernel.Matrix{s.shifts}, []*float64{&s.precision}})
+func (v *visits) state() state {
+	var s state
+	for _, t := range v.timescales {
+		s.matrices = append(s.matrices, t.shifts)
+		s.numbers = append(s.numbers, &t.precision)
 	}
-	return all
+	return s
 }
 
 // remainders returns the ratings less their current shifts, in both orders.
 func (v *visits) remainders() (byUser, byItem []float32) {
-	if v.spans != nil {
-		values := v.users.ratings.Value
-		parallel.Ranges(len(values), floatsPerTask, func(from, to int) {
-			for j := from; j < to; j++ {
-				var shift float32
-				for _, s := range v.spans {
-					shift += s.shifts.Data[s.of[j]]
-				}
-				v.byUser[j] = values[j] - shift*float32(v.unit)
-				v.byItem[v.places[j]] = v.byUser[j]
-			}
-		})
+	if v.timescales == nil {
+		return v.byUser, v.byItem
 	}
+	values := v.users.ratings.Value
+	parallel.Ranges(len(values), floatsPerTask, func(from, to int) {
+		for j := from; j < to; j++ {
+			var shift float32
+			for _, t := range v.timescales {
+				shift += t.shifts.Data[t.entries[j]]
+			}
+			v.byUser[j] = values[j] - shift*float32(v.unit)
+			v.byItem[v.placesByItem[j]] = v.byUser[j]
+		}
+	})
 	return v.byUser, v.byItem
 }
 
-type visitWork struct {
-	stream               *random.Stream
-	misses, sums, counts []float32
+// shiftSampler is one worker's space for drawing a user's shifts.
+type shiftSampler struct {
+	stream       *random.Stream
+	share        float32   // of this sample in the running means
+	residuals    []float32 // of each of the user's ratings
+	sums, counts []float32 // of the residuals in each window
 }
 
-// sample draws every shift given the vectors, and then each span's precision.
+// sample draws every shift given the vectors, and then each length's precision.
 func (v *visits) sample(g *gibbs, iteration int) {
-	if v.spans == nil {
+	if v.timescales == nil {
 		return
 	}
-	m, share := v.users.ratings, share(iteration)
-	parallel.Sum(v.users.tasks, func() *visitWork { return &visitWork{stream: random.New()} }, func(w *visitWork, u int) float64 {
-		from, to := m.Start[u], m.Start[u+1]
-		t := v.targets(m.Index[from:to], v.byUser[from:to])
-		w.misses = w.misses[:0]
-		for j, i := range t.Index {
-			w.misses = append(w.misses, t.Values[j]*t.Scale-t.Shift-kernel.Dot(v.users.vectors.Row(u), v.items.vectors.Row(int(i))))
+	byUser := v.users.ratings
+	newSampler := func() *shiftSampler { return &shiftSampler{stream: random.New(), share: sampleShare(iteration)} }
+	parallel.EachWith(v.users.tasks, newSampler, func(s *shiftSampler, u int) {
+		from, to := byUser.Start[u], byUser.Start[u+1]
+		targets := v.targets(byUser.Index[from:to], v.byUser[from:to])
+		s.residuals = s.residuals[:0]
+		for j, i := range targets.Index {
+			prediction := kernel.Dot(v.users.vectors.Row(u), v.items.vectors.Row(int(i)))
+			s.residuals = append(s.residuals, targets.At(j)-prediction)
 		}
-		w.stream.At(v.problem.Seed, iteration, drawVisits, u)
-		for _, s := range v.spans {
-			s.sample(w, u, s.of[from:to], g.precision*float64(g.trust.Data[u]), share)
+		s.stream.At(v.problem.Seed, iteration, drawVisits, u)
+		for _, t := range v.timescales {
+			s.sample(t, u, t.entries[from:to], g.precisionOf(u))
 		}
-		return 0
 	})
 	stream := random.New(v.problem.Seed, iteration, drawVisits)
-	for _, s := range v.spans {
-		s.precision = samplePrecision(stream, float64(len(s.Window)), float64(kernel.Dot(s.shifts.Row(0), s.shifts.Row(0))))
+	for _, t := range v.timescales {
+		squares := kernel.Dot(t.sampled(), t.sampled())
+		t.precision = samplePrecision(stream, float64(len(t.Window)), float64(squares))
 	}
 }
 
-// sample draws one user's shifts, and keeps w.misses up to date.
-func (s *span) sample(w *visitWork, u int, of []int32, precision float64, share float32) {
-	first, end := s.Start[u], s.Start[u+1]
-	shifts, means := s.shifts.Row(0)[first:end], s.shifts.Row(1)[first:end]
-	w.sums = append(w.sums[:0], make([]float32, len(shifts))...)
-	w.counts = append(w.counts[:0], w.sums...)
-	for j, entry := range of {
-		w.sums[entry-first] += w.misses[j]
-		w.counts[entry-first]++
+// sample draws one user's shifts at one timescale, and keeps the residuals up to date.
+func (s *shiftSampler) sample(t *timescale, u int, entries []int32, ratingPrecision float64) {
+	first, end := t.Start[u], t.Start[u+1]
+	shifts, means := t.sampled()[first:end], t.means()[first:end]
+	s.sums = append(s.sums[:0], make([]float32, len(shifts))...)
+	s.counts = append(s.counts[:0], make([]float32, len(shifts))...)
+	for j, entry := range entries {
+		s.sums[entry-first] += s.residuals[j]
+		s.counts[entry-first]++
 	}
-	damping, deviation := float32(s.precision/precision), 1/math.Sqrt(precision)
-	for e, old := range shifts {
-		shrink := 1 / (w.counts[e] + damping)
-		mean := (w.sums[e] + w.counts[e]*old) * shrink
-		means[e] += share * (mean - means[e])
-		shifts[e] = mean + float32(deviation*math.Sqrt(float64(shrink))*w.stream.NormFloat64())
-		w.sums[e] = shifts[e] - old
+	damping := float32(t.precision / ratingPrecision)
+	ratingDeviation := 1 / math.Sqrt(ratingPrecision)
+	changes := s.sums // each sum is read before its change is written
+	for w, old := range shifts {
+		shrinkage := 1 / (s.counts[w] + damping)
+		mean := (s.sums[w] + s.counts[w]*old) * shrinkage
+		means[w] += s.share * (mean - means[w])
+		shifts[w] = mean + float32(ratingDeviation*math.Sqrt(float64(shrinkage))*s.stream.NormFloat64())
+		changes[w] = shifts[w] - old
 	}
-	for j, entry := range of {
-		w.misses[j] -= w.sums[entry-first]
+	for j, entry := range entries {
+		s.residuals[j] -= changes[entry-first]
 	}
 }
 
-func (v *visits) model() (all []lowrank.Visits) {
-	for _, s := range v.spans {
-		kernel.Scale(s.shifts.Row(1), float32(v.unit), s.shifts.Row(1))
-		s.Shift = s.shifts.Row(1)[:len(s.Window)]
-		all = append(all, s.Visits)
+// model returns the mean shifts, in the ratings' own scale.
+func (v *visits) model() []lowrank.Visits {
+	var all []lowrank.Visits
+	for _, t := range v.timescales {
+		kernel.Scale(t.means(), float32(v.unit), t.means())
+		t.Shift = t.means()[:len(t.Window)]
+		all = append(all, t.Visits)
 	}
 	return all
 }

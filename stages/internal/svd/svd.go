@@ -11,64 +11,85 @@ import (
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// rounds of subspace iteration. A start needs its leading values right, but not its tail.
-const rounds = 2
+const (
+	// rounds of subspace iteration. A start needs its leading values right, but not its tail.
+	rounds = 2
+	// oversampling is the least number of extra columns, which make the last wanted ones more accurate.
+	oversampling = 2
+)
 
 // residuals is a sparse matrix of ratings less their offsets, with zero for a missing rating.
 type residuals struct {
 	*ratings.Matrix
-	mean          float32
-	rows, columns []float32
+	mean                      float32
+	rowOffsets, columnOffsets []float32
+	unit                      float32 // the typical residual. Counting in it keeps fourth powers within float32's range
 }
 
-// Residuals decomposes the ratings less their offsets as U S Vᵀ, by randomised subspace iteration.
-// It returns U√S for the users, V√S for the items, and S.
-func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *lowrank.Offsets, rank, seed int) (lowrank.Factors, []float64, error) {
-	tall := residuals{byUser, offsets.Mean, offsets.Users, offsets.Items}
-	wide := residuals{byItem, offsets.Mean, offsets.Items, offsets.Users}
+// Residuals decomposes the ratings less their offsets as U S Vᵀ. It returns U√S for the users, V√S for the
+// items, and S.
+//
+// The method is randomised subspace iteration (Halko, Martinsson and Tropp, 2011). For the residuals A, laid
+// so that they are taller than wide, a random basis B is replaced a few times by AᵀA B, made orthonormal.
+// Then A is nearly its image A B times Bᵀ, and that product is small enough to decompose.
+func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *lowrank.Offsets, rank, seed int,
+) (lowrank.Factors, []float64, error) {
+	unit := float32(offsets.Spread(byUser))
+	tall := residuals{Matrix: byUser, mean: offsets.Mean, rowOffsets: offsets.Users, columnOffsets: offsets.Items, unit: unit}
+	wide := residuals{Matrix: byItem, mean: offsets.Mean, rowOffsets: offsets.Items, columnOffsets: offsets.Users, unit: unit}
 	moreItems := byItem.Rows() > byUser.Rows()
 	if moreItems {
 		tall, wide = wide, tall
 	}
-	width := kernel.Padded(rank + 2)
-	image, basis := kernel.NewMatrix(tall.Rows(), width), kernel.NewMatrix(wide.Rows(), width)
+	width := kernel.Padded(rank + oversampling)
+	image := kernel.NewMatrix(tall.Rows(), width)
+	basis := kernel.NewMatrix(wide.Rows(), width)
 	random.New(seed).Normal(basis.Data, 1)
-	// Working in units of the typical residual keeps fourth powers within float32's range.
-	unit := float32(offsets.Spread(byUser))
 	for range rounds {
-		if err := ctx.Err(); err != nil {
+		err := ctx.Err()
+		if err != nil {
 			return lowrank.Factors{}, nil, err
 		}
-		tall.times(image, basis, unit)
-		wide.times(basis, image, unit)
-		for range 2 { // the second pass mends the first's rounding
-			_, inverse := roots(Gram(basis, basis.Rows, nil))
-			Transform(basis, narrow(inverse))
-		}
+		tall.times(image, basis)
+		wide.times(basis, image)
+		orthonormalise(basis)
 	}
-	tall.times(image, basis, unit)
+	tall.times(image, basis)
+
 	imageGram := Gram(image, image.Rows, nil)
 	imageGram.ScaleSym(float64(unit)*float64(unit), imageGram)
 	toLeft, toRight, values := Truncate(imageGram, Gram(basis, basis.Rows, nil), rank)
 	kernel.Scale(toLeft.Data, unit, toLeft.Data)
 	Transform(image, toLeft)
 	Transform(basis, toRight)
+	users, items := image, basis
 	if moreItems {
-		image, basis = basis, image
+		users, items = items, users
 	}
-	return lowrank.Factors{Rank: rank, Users: image.Pack(rank), Items: basis.Pack(rank)}, values, nil
+	return lowrank.Factors{Rank: rank, Users: users.Pack(rank), Items: items.Pack(rank)}, values, nil
 }
 
-// times sets dst to a·m / unit.
-func (a residuals) times(dst, m kernel.Matrix, unit float32) {
+// orthonormalise makes the columns of m orthonormal, by Cholesky QR. The second pass mends the first's rounding.
+func orthonormalise(m kernel.Matrix) {
+	for range 2 {
+		_, inverseRoot := choleskyRoot(Gram(m, m.Rows, nil))
+		Transform(m, toFloat32(inverseRoot))
+	}
+}
+
+// times sets dst to a·m, in units.
+func (a residuals) times(dst, m kernel.Matrix) {
+	scale := 1 / a.unit
 	tiling := kernel.NewTiling(a.Start, a.Index, a.Value, m)
-	kernel.EachBatch(tiling, func() *[]float32 { return new([]float32) }, func(scratch *[]float32, from, to int) {
+	newScratch := func() *[]float32 { return new([]float32) }
+	kernel.EachBatch(tiling, newScratch, func(scratch *[]float32, from, to int) {
 		clear(dst.Data[from*dst.Stride : to*dst.Stride])
 		tiling.Visit(from, to, func(r int, index []int32, values []float32) {
 			*scratch = slices.Grow((*scratch)[:0], len(index))
-			weights, offset, scale := (*scratch)[:len(index)], a.mean+a.rows[r], 1/unit
+			weights := (*scratch)[:len(index)]
+			offset := a.mean + a.rowOffsets[r]
 			for j, c := range index {
-				weights[j] = (values[j] - offset - a.columns[c]) * scale
+				weights[j] = (values[j] - offset - a.columnOffsets[c]) * scale
 			}
 			kernel.Gather(dst.Row(r), m, index, weights)
 		})

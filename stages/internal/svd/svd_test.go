@@ -10,7 +10,9 @@ import (
 )
 
 func TestResidualsMatchADenseDecomposition(t *testing.T) {
-	for _, shape := range []testkit.Shape{{Users: 90, Items: 60, Density: 0.8, Noise: 0.1}, {Users: 40, Items: 70, Density: 0.8, Noise: 0.1}} {
+	tall := testkit.Shape{Users: 90, Items: 60, Density: 0.8, Noise: 0.1}
+	wide := testkit.Shape{Users: 40, Items: 70, Density: 0.8, Noise: 0.1}
+	for _, shape := range []testkit.Shape{tall, wide} {
 		const rank = 3
 		table := shape.Data().Table
 		offsets := lowrank.FitOffsets(lowrank.Baseline, 3, &table.ByUser, table.ByItem())

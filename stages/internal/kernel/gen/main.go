@@ -3,10 +3,18 @@ package main
 
 import (
 	"fmt"
+	"log"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	floatBytes = 4 // also the size of an index
+	// lineFloats is kernel.Lanes: the floats in a cache line and in an AVX-512 register.
+	lineFloats = 16
 )
 
 // set is an instruction set.
@@ -16,9 +24,16 @@ type set struct {
 	vector func() reg.VecVirtual
 }
 
+var (
+	avx2   = set{name: "AVX2", lanes: 8, vector: build.YMM}
+	avx512 = set{name: "AVX512", lanes: lineFloats, vector: build.ZMM}
+)
+
+func (s set) isAVX512() bool { return s.name == avx512.name }
+
 func main() {
 	build.ConstraintExpr("!purego")
-	for _, s := range []set{{"AVX2", 8, build.YMM}, {"AVX512", 16, build.ZMM}} {
+	for _, s := range []set{avx2, avx512} {
 		s.dot()
 		s.combine()
 		s.elementwise("multiply", build.VMULPS)
@@ -35,6 +50,7 @@ func main() {
 	build.Generate()
 }
 
+// function writes one kernel, named with the set as its suffix.
 func (s set) function(name, signature string, body func()) {
 	build.TEXT(name+s.name, build.NOSPLIT, signature)
 	build.Pragma("noescape")
@@ -43,18 +59,23 @@ func (s set) function(name, signature string, body func()) {
 	build.RET()
 }
 
-func base(param string) reg.Register   { return build.Load(build.Param(param).Base(), build.GP64()) }
+// base loads the address of a slice.
+func base(param string) reg.Register { return build.Load(build.Param(param).Base(), build.GP64()) }
+
+// length loads the length of a slice.
 func length(param string) reg.Register { return build.Load(build.Param(param).Len(), build.GP64()) }
 
 // bytes loads a count of floats as a count of bytes.
 func bytes(param string) reg.Register {
 	r := build.Load(build.Param(param), build.GP64())
-	build.SHLQ(operand.U8(2), r)
+	build.SHLQ(operand.U8(2), r) // times floatBytes
 	return r
 }
 
 // at is the address of the float at position f.
-func at(start, f reg.Register) operand.Mem { return operand.Mem{Base: start, Index: f, Scale: 4} }
+func at(start, f reg.Register) operand.Mem {
+	return operand.Mem{Base: start, Index: f, Scale: floatBytes}
+}
 
 var labels int
 
@@ -65,7 +86,8 @@ func newLabel() string {
 
 // across runs body at each vector's position in a row of n floats.
 func (s set) across(n operand.Op, body func(f reg.Register)) {
-	f, again := build.GP64(), newLabel()
+	f := build.GP64()
+	again := newLabel()
 	build.XORQ(f, f)
 	build.Label(again)
 	body(f)
@@ -96,7 +118,7 @@ func scalar(param string) reg.Register { return build.Load(build.Param(param), b
 // fold adds a vector's groups of four lanes together.
 func (s set) fold(v reg.VecVirtual) reg.Register {
 	upper := build.YMM()
-	if s.lanes == 16 {
+	if s.isAVX512() {
 		build.VEXTRACTF32X8(operand.U8(1), v, upper)
 		build.VADDPS(upper, v.AsY(), v.AsY())
 	}
@@ -109,6 +131,14 @@ func (s set) fold(v reg.VecVirtual) reg.Register {
 func returnSum(x reg.Register) {
 	build.VHADDPS(x, x, x)
 	build.VHADDPS(x, x, x)
-	result, _ := build.ReturnIndex(0).Resolve()
-	build.VMOVSS(x, result.Addr)
+	build.VMOVSS(x, address(build.ReturnIndex(0)))
+}
+
+// address lets an instruction reach an argument or result in place, which saves a register.
+func address(c gotypes.Component) operand.Mem {
+	resolved, err := c.Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return resolved.Addr
 }

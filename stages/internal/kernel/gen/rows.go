@@ -2,72 +2,91 @@ package main
 
 import (
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// batch is four indexed rows, or one, with the number that goes with each.
+const (
+	// fullBatch rows are taken together, so that their sums overlap in the CPU.
+	fullBatch = 4
+	// rowsAhead is how many rows before its turn a row is prefetched. The CPU would not look that far by itself.
+	rowsAhead = 12
+)
+
+// batch is fullBatch indexed rows, or one, with the number that goes with each.
 type batch struct {
 	rows           []reg.Register
 	index, numbers operand.Mem
 }
 
-// ahead is how many rows before its turn a row is prefetched. The CPU would not look that far by itself.
-const ahead = 12
+// walk holds the registers of a loop over indexed rows.
+type walk struct {
+	index, numbers reg.Register // of the next row
+	left           reg.Register // how many rows are still to do
+	stride         reg.Register // in bytes
+}
 
-// eachBatch runs body on the indexed rows, four at a time and then singly. If width is not nil, it
+// eachBatch runs body on the indexed rows, in full batches and then singly. If width is not nil, it
 // prefetches that many floats of later rows, on into the index's capacity: there the next call begins.
 func eachBatch(numbersParam string, width operand.Op, body func(batch)) {
-	index, numbers, left, stride := base("index"), base(numbersParam), length("index"), bytes("stride")
-	locate := func(first, size int) (rows []reg.Register) {
-		for j := range size {
-			row := build.GP64()
-			build.MOVLQSX(operand.Mem{Base: index, Disp: 4 * (first + j)}, row)
-			build.IMULQ(stride, row)
-			build.ADDQ(address(build.Param("rows").Base()), row)
-			rows = append(rows, row)
-		}
-		return rows
-	}
-	lastAhead, end := build.AllocLocal(8), build.Load(build.Param("index").Cap(), build.GP64())
-	build.LEAQ(at(index, end).Offset(-4*(ahead+4)), end)
-	build.MOVQ(end, lastAhead)
-	for _, size := range []int{4, 1} {
+	w := walk{index: base("index"), numbers: base(numbersParam), left: length("index"), stride: bytes("stride")}
+	lastPrefetch := w.lastPrefetch()
+	for _, size := range []int{fullBatch, 1} {
 		again, fetched, done := newLabel(), newLabel(), newLabel()
 		build.Label(again)
-		build.CMPQ(left, operand.U8(size))
+		build.CMPQ(w.left, operand.U8(size))
 		build.JLT(operand.LabelRef(done))
 		if width != nil {
-			build.CMPQ(index, lastAhead)
+			build.CMPQ(w.index, lastPrefetch)
 			build.JHI(operand.LabelRef(fetched))
-			later := locate(ahead, size)
-			set{lanes: 16}.across(width, func(f reg.Register) {
-				for _, row := range later {
-					build.PREFETCHT0(at(row, f))
-				}
-			})
+			prefetchRows(w.locate(rowsAhead, size), width)
 			build.Label(fetched)
 		}
-		b := batch{locate(0, size), operand.Mem{Base: index}, operand.Mem{Base: numbers}}
-		body(b)
-		build.ADDQ(operand.U8(4*size), index)
-		build.ADDQ(operand.U8(4*size), numbers)
-		build.SUBQ(operand.U8(size), left)
+		body(batch{rows: w.locate(0, size), index: operand.Mem{Base: w.index}, numbers: operand.Mem{Base: w.numbers}})
+		build.ADDQ(operand.U8(floatBytes*size), w.index)
+		build.ADDQ(operand.U8(floatBytes*size), w.numbers)
+		build.SUBQ(operand.U8(size), w.left)
 		build.JMP(operand.LabelRef(again))
 		build.Label(done)
 	}
 }
 
-// address lets an instruction read an argument in place, which saves a register.
-func address(c gotypes.Component) operand.Mem {
-	resolved, _ := c.Resolve()
-	return resolved.Addr
+// lastPrefetch stores the last place in the index from which looking ahead stays within its capacity.
+func (w walk) lastPrefetch() operand.Mem {
+	const pointerBytes = 8
+	local := build.AllocLocal(pointerBytes)
+	place := build.Load(build.Param("index").Cap(), build.GP64())
+	build.LEAQ(at(w.index, place).Offset(-floatBytes*(rowsAhead+fullBatch)), place)
+	build.MOVQ(place, local)
+	return local
 }
 
+// locate loads the addresses of count rows, starting the given number of places further on in the index.
+func (w walk) locate(first, count int) []reg.Register {
+	var rows []reg.Register
+	for j := range count {
+		row := build.GP64()
+		build.MOVLQSX(operand.Mem{Base: w.index, Disp: floatBytes * (first + j)}, row)
+		build.IMULQ(w.stride, row)
+		build.ADDQ(address(build.Param("rows").Base()), row)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func prefetchRows(rows []reg.Register, width operand.Op) {
+	cacheLines := set{lanes: lineFloats}
+	cacheLines.across(width, func(f reg.Register) {
+		for _, row := range rows {
+			build.PREFETCHT0(at(row, f))
+		}
+	})
+}
+
+// weights fills a vector with each row's number.
 func (s set) weights(b batch) (weights []reg.VecVirtual) {
 	for j := range b.rows {
-		weights = append(weights, s.broadcast(b.numbers.Offset(4*j)))
+		weights = append(weights, s.broadcast(b.numbers.Offset(floatBytes*j)))
 	}
 	return weights
 }
@@ -84,6 +103,7 @@ func (s set) addFromRows(dst reg.Register, b batch, weights []reg.VecVirtual, f 
 	build.VMOVUPS(sum, at(dst, f))
 }
 
+// addRows adds the weighted rows to all n floats of dst.
 func (s set) addRows(dst, n reg.Register, b batch, weights []reg.VecVirtual) {
 	s.across(n, func(f reg.Register) { s.addFromRows(dst, b, weights, f) })
 }
@@ -97,9 +117,9 @@ func (s set) addToRows(b batch, weights []reg.VecVirtual, x reg.VecVirtual, f re
 	}
 }
 
-// errors returns row j's error in lane j, and adds their squares to squares.
-func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) reg.Register {
-	var sums [4]reg.VecVirtual
+// products returns row j's product with x in lane j.
+func (s set) products(x reg.Register, n operand.Op, b batch) reg.Register {
+	var sums [fullBatch]reg.VecVirtual
 	for j := range sums {
 		sums[j] = zeroed(s.vector())
 	}
@@ -111,7 +131,7 @@ func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register)
 	})
 	// Transpose while adding, to end with row j's sum in lane j.
 	high := s.vector()
-	for j := 0; j < 4; j += 2 {
+	for j := 0; j < fullBatch; j += 2 {
 		build.VUNPCKHPS(sums[j+1], sums[j], high)
 		build.VUNPCKLPS(sums[j+1], sums[j], sums[j])
 		build.VADDPS(high, sums[j], sums[j])
@@ -119,14 +139,18 @@ func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register)
 	build.VUNPCKHPD(sums[2], sums[0], high)
 	build.VUNPCKLPD(sums[2], sums[0], sums[0])
 	build.VADDPS(high, sums[0], sums[0])
-	errors := s.fold(sums[0])
+	return s.fold(sums[0])
+}
 
+// errors returns row j's product less its target in lane j, and adds the squares of those errors to squares.
+func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) reg.Register {
+	errors := s.products(x, n, b)
 	targets, scale, shift := build.XMM(), build.XMM(), build.XMM()
 	build.VBROADCASTSS(address(build.Param("scale")), scale)
-	if len(b.rows) == 4 {
+	if len(b.rows) == fullBatch {
 		build.VMOVUPS(b.numbers, targets)
 		build.VBROADCASTSS(address(build.Param("shift")), shift)
-	} else {
+	} else { // the other lanes become zero
 		build.VMOVSS(b.numbers, targets)
 		build.VMOVSS(address(build.Param("shift")), shift)
 	}
@@ -167,15 +191,20 @@ const targetParams = "rows []float32, stride int, index []int32, values []float3
 
 func (s set) gradient() {
 	s.function("gradient", "func(dst, x, "+targetParams+") float32", func() {
-		dst, x, n, squares := base("dst"), base("x"), length("x"), zeroed(build.XMM())
-		eachBatch("values", n, func(b batch) { s.addRows(dst, n, b, s.spread(s.errors(x, n, b, squares), b)) })
+		dst, x, n := base("dst"), base("x"), length("x")
+		squares := zeroed(build.XMM())
+		eachBatch("values", n, func(b batch) {
+			errors := s.errors(x, n, b, squares)
+			s.addRows(dst, n, b, s.spread(errors, b))
+		})
 		returnSum(squares)
 	})
 }
 
 func (s set) squares() {
 	s.function("squares", "func(x, "+targetParams+") float32", func() {
-		x, n, squares := base("x"), length("x"), zeroed(build.XMM())
+		x, n := base("x"), length("x")
+		squares := zeroed(build.XMM())
 		eachBatch("values", n, func(b batch) { s.errors(x, n, b, squares) })
 		returnSum(squares)
 	})
@@ -183,13 +212,16 @@ func (s set) squares() {
 
 func (s set) descend() {
 	s.function("descend", "func(dst, x, "+targetParams+", rates, push []float32) float32", func() {
-		n, squares := address(build.Param("x").Len()), zeroed(build.XMM())
+		// This kernel is short of registers, so it loads each argument where it is needed.
+		n := address(build.Param("x").Len())
+		squares := zeroed(build.XMM())
 		eachBatch("values", n, func(b batch) {
-			errors, rates := s.spread(s.errors(base("x"), n, b, squares), b), base("rates")
+			errors := s.spread(s.errors(base("x"), n, b, squares), b)
+			rates := base("rates")
 			var steps []reg.VecVirtual
 			for j := range b.rows {
 				row := build.GP64()
-				build.MOVLQSX(b.index.Offset(4*j), row)
+				build.MOVLQSX(b.index.Offset(floatBytes*j), row)
 				steps = append(steps, s.broadcast(at(rates, row)))
 				build.VMULPS(errors[j], steps[j], steps[j])
 			}

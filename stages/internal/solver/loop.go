@@ -1,0 +1,172 @@
+package solver
+
+import (
+	"context"
+	"errors"
+	"math"
+	"time"
+
+	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+)
+
+// Checkpoints are spaced so that they take a twentieth of the time, within these limits.
+const (
+	workPerSave     = 20
+	shortestSaveGap = time.Second
+	longestSaveGap  = 3 * time.Second // the most work that a killed process loses
+)
+
+// ErrDiverged is the error of a fit whose numbers grew without bound.
+var ErrDiverged = errors.New("the fit diverged")
+
+// Progress is how far a fit has come.
+type Progress struct {
+	Trials     []Trial   // of the search for λ
+	Searching  bool      // the search is not over
+	Lambda     float64   // in use, once the search is over
+	Objectives []float64 // after each iteration
+}
+
+// Checkpoint is all that a fit needs to go on.
+type Checkpoint struct {
+	Progress
+	Matrices []packed
+	Numbers  []float64
+}
+
+// packed is a matrix without its padding.
+type packed struct {
+	Values []float32 `msgpack:"-" array:"Values"`
+}
+
+// Driver connects a fit to its caller.
+type Driver struct {
+	From   *Checkpoint             // where to continue, if not from the start
+	Save   func(*Checkpoint) error // called now and then, and when cancelled
+	Report func(*Progress)         // called after each step
+}
+
+// state points to all that a solver carries from one step to the next. Stored checkpoints depend on its order.
+type state struct {
+	matrices []kernel.Matrix
+	numbers  []*float64
+}
+
+func joined(parts ...state) state {
+	var all state
+	for _, part := range parts {
+		all.matrices = append(all.matrices, part.matrices...)
+		all.numbers = append(all.numbers, part.numbers...)
+	}
+	return all
+}
+
+func (s state) restore(from *Checkpoint) {
+	for j, m := range s.matrices {
+		m.Unpack(from.Matrices[j].Values)
+	}
+	for j, number := range s.numbers {
+		*number = from.Numbers[j]
+	}
+}
+
+// solver improves a model one iteration at a time.
+type solver interface {
+	// step does the iteration of the given number, from zero, and returns the objective.
+	step(iteration int) float64
+	state() state
+}
+
+// loop runs the steps of a fit: first the trials of its search, if it has one, and then its iterations.
+type loop struct {
+	Driver
+	Progress
+	nextSave time.Time
+}
+
+// newLoop begins with the given progress, unless the driver has a checkpoint to continue from.
+func newLoop(driver Driver, begin Progress) *loop {
+	if driver.From != nil {
+		begin = driver.From.Progress
+	}
+	return &loop{Driver: driver, Progress: begin, nextSave: time.Now().Add(shortestSaveGap)}
+}
+
+// run restores the state from the checkpoint, if there is one, and steps until done.
+func (l *loop) run(ctx context.Context, s state, done func() bool, step func() error) error {
+	if l.From != nil {
+		s.restore(l.From)
+		l.From = nil
+	}
+	for !done() {
+		if ctx.Err() != nil {
+			return errors.Join(ctx.Err(), l.save(s))
+		}
+		if time.Now().After(l.nextSave) {
+			err := l.save(s)
+			if err != nil {
+				return err
+			}
+		}
+		err := step()
+		if err != nil {
+			return err
+		}
+		l.Report(&l.Progress)
+	}
+	return nil
+}
+
+// iterate steps a solver until it has converged or used its budget of iterations. In the second case it
+// returns the checkpoint from which a larger budget would go on.
+func (l *loop) iterate(ctx context.Context, s solver, budget int, tolerance float64) (*Checkpoint, error) {
+	done := func() bool { return l.converged(tolerance) || len(l.Objectives) >= budget }
+	err := l.run(ctx, s.state(), done, func() error {
+		objective := s.step(len(l.Objectives))
+		l.Objectives = append(l.Objectives, objective)
+		return checkFinite(objective)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if l.converged(tolerance) || budget == 0 {
+		return nil, nil
+	}
+	return l.checkpoint(s.state()), nil
+}
+
+// converged says whether the last iteration changed the objective by no more than the given share of it.
+func (p *Progress) converged(tolerance float64) bool {
+	n := len(p.Objectives)
+	if n < 2 || tolerance <= 0 {
+		return false
+	}
+	before, after := p.Objectives[n-2], p.Objectives[n-1]
+	return math.Abs(before-after) <= tolerance*after
+}
+
+func (l *loop) checkpoint(s state) *Checkpoint {
+	c := &Checkpoint{Progress: l.Progress}
+	for _, m := range s.matrices {
+		c.Matrices = append(c.Matrices, packed{Values: m.Pack(m.Columns)})
+	}
+	for _, number := range s.numbers {
+		c.Numbers = append(c.Numbers, *number)
+	}
+	return c
+}
+
+func (l *loop) save(s state) error {
+	began := time.Now()
+	err := l.Save(l.checkpoint(s))
+	gap := min(max(workPerSave*time.Since(began), shortestSaveGap), longestSaveGap)
+	l.nextSave = time.Now().Add(gap)
+	return err
+}
+
+func checkFinite(x float64) error {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return ErrDiverged
+	}
+	return nil
+}
