@@ -7,28 +7,33 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/storage"
 )
 
-// Manifest writes values as sorted lines of "name = value". Its hash is a key.
-func (v Values) Manifest() string {
+// The entries of a manifest that are not settings.
+const (
+	stageEntry   = "stage"
+	versionEntry = "version"
+	readsPrefix  = "reads " // before the name of an artifact
+	fileSuffix   = " file"  // after the name of a setting
+)
+
+// KeyOf hashes values as a manifest.
+func KeyOf(values settings.Values) storage.Key { return storage.KeyOf(formatManifest(values)) }
+
+// formatManifest writes values as sorted lines of "name = value".
+func formatManifest(values settings.Values) string {
 	var text strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		fmt.Fprintf(&text, "%s = %q\n", name, v[name])
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(&text, "%s = %q\n", name, values[name])
 	}
 	return text.String()
 }
 
-// With returns a copy of v that the others override in turn.
-func (v Values) With(others ...Values) Values {
-	all := Values{}
-	for _, some := range append([]Values{v}, others...) {
-		maps.Copy(all, some)
-	}
-	return all
-}
-
-func parseManifest(text string) Values {
-	values := Values{}
+func parseManifest(text string) settings.Values {
+	values := settings.Values{}
 	for line := range strings.Lines(text) {
 		name, quoted, _ := strings.Cut(strings.TrimSpace(line), " = ")
 		values[name], _ = strconv.Unquote(quoted)
@@ -36,31 +41,26 @@ func parseManifest(text string) Values {
 	return values
 }
 
-// A manifest's names for content: that of an artifact, and that of a file.
-const (
-	ReadsPrefix = "reads "
-	FileSuffix  = " file"
-)
-
 // difference says how one manifest differs from an earlier one, naming causes before effects.
-func difference(earlier, now string) string {
-	before, after := parseManifest(earlier), parseManifest(now)
-	var settings, inputs []string
+func difference(before, after settings.Values) string {
+	var causes, inputs []string
 	for _, name := range slices.Sorted(maps.Keys(before.With(after))) {
-		input, isInput := strings.CutPrefix(name, ReadsPrefix)
+		input, isInput := strings.CutPrefix(name, readsPrefix)
 		switch {
 		case before[name] == after[name]:
 		case isInput:
 			inputs = append(inputs, input)
-		case strings.HasSuffix(name, FileSuffix):
-			settings = append(settings, "another "+name)
+		case strings.HasSuffix(name, fileSuffix):
+			causes = append(causes, "another "+name)
 		default:
-			settings = append(settings, fmt.Sprintf("%s %s → %s", name, cmp.Or(before[name], "unset"), cmp.Or(after[name], "unset")))
+			change := fmt.Sprintf("%s %s → %s", name, cmp.Or(before[name], "unset"), cmp.Or(after[name], "unset"))
+			causes = append(causes, change)
 		}
 	}
-	if len(settings) > 0 {
-		return strings.Join(settings, ", ")
-	} else if len(inputs) > 0 {
+	switch {
+	case len(causes) > 0:
+		return strings.Join(causes, ", ")
+	case len(inputs) > 0:
 		return "new " + strings.Join(inputs, ", ")
 	}
 	return ""

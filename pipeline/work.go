@@ -3,89 +3,96 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"sync"
 
 	"github.com/cofipipe/cofipipe/storage"
 )
 
-// artifact is loaded at most once, however many forks read it.
-type artifact struct {
-	hash  storage.Hash
-	mutex sync.Mutex
-	value any
-}
-
-// Get returns an artifact of the chain, from memory or else from the store.
-func Get[T any](ctx context.Context, c *Chain, name string) (*T, error) {
-	a := c.artifacts[name]
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	if a.value == nil {
-		value := new(T)
-		if err := c.store.Load(ctx, a.hash, value); err != nil {
-			return nil, err
-		}
-		a.value = value
-	}
-	return a.value.(*T), nil
-}
-
 // Work is a running stage's only way to its inputs, outputs and checkpoints.
 type Work struct {
-	// Err is the first failure of Read. Check it before using what was read.
-	Err error
-
 	ctx     context.Context
 	chain   *Chain
-	plan    Plan
+	stage   Stage
+	forced  bool
 	outputs map[string]any
+	err     error
 
-	checkpoint   storage.Key
-	checkpointed bool
-	leave        func() error
+	checkpoint    storage.Key
+	hasCheckpoint bool
+	leave         func() error
 }
 
-// Read returns an artifact that the stage declares, so that its key covers all it can see.
-func Read[T any](w *Work, name string) (value *T) {
-	if w.Err == nil && !slices.Contains(w.plan.stage.Reads, name) {
-		w.Err = fmt.Errorf("stage %s does not declare that it reads %s", w.plan.stage.Name, name)
+// Err returns the first failure of Artifact.Read.
+func (w *Work) Err() error { return w.err }
+
+// Open returns the file that one of the stage's settings names, or the zero T if it names none.
+func Open[T any](w *Work, setting string) (opened T, err error) {
+	file, ok := w.stage.files[setting]
+	if !ok {
+		return opened, nil
 	}
-	if w.Err == nil {
-		value, w.Err = Get[T](w.ctx, w.chain, name)
+	value, err := file.Open(w.ctx)
+	if err != nil {
+		return opened, err
 	}
-	return value
+	return value.(T), nil
 }
 
-// Write makes a pointer to a struct one of the stage's outputs.
-func (w *Work) Write(name string, value any) { w.outputs[name] = value }
+// SameFile says whether two of the stage's settings name the same bytes.
+func (w *Work) SameFile(a, b string) bool { return w.stage.files[a].Hash == w.stage.files[b].Hash }
+
+// Origin returns the run that the stage copies. Only a Copy has one.
+func (w *Work) Origin() Origin {
+	if w.stage.Copy == nil {
+		return Origin{}
+	}
+	return w.chain.hooks.origin()
+}
+
+// Report tells the user how far the stage has come.
+func (w *Work) Report(progress Progress) {
+	if report := w.chain.hooks.report; report != nil {
+		report(Event{Kind: Advanced, Stage: w.stage.Name, Progress: progress})
+	}
+}
 
 // Resume loads the stage's checkpoint, if it has a whole one within the budget.
-func (w *Work) Resume(budget int, into any) (bool, error) {
+func (w *Work) Resume(budget int, into any) (found bool, err error) {
 	store := w.chain.store
-	if store == nil || w.plan.forced {
+	if store == nil || w.forced {
 		return false, nil
 	}
 	saved, err := store.Checkpoint(w.ctx, w.checkpoint)
-	if err == nil && saved != nil && saved.Iteration <= budget {
-		if err = store.Load(w.ctx, saved.State, into); err == nil {
-			w.checkpointed = true
-			return true, nil
-		}
+	if err != nil || saved == nil || saved.Iteration > budget {
+		return false, unlessDamaged(err)
 	}
-	if errors.Is(err, storage.ErrDamaged) { // starting again gives the same result
-		err = nil
+	if err := store.Load(w.ctx, saved.State, into); err != nil {
+		return false, unlessDamaged(err)
 	}
-	return false, err
+	w.hasCheckpoint = true
+	if resumed := w.chain.hooks.resumed; resumed != nil {
+		return true, resumed(w.ctx, saved.Iteration)
+	}
+	return true, nil
+}
+
+// unlessDamaged forgives a damaged checkpoint, since starting again gives the same result.
+func unlessDamaged(err error) error {
+	if errors.Is(err, storage.ErrDamaged) {
+		return nil
+	}
+	return err
 }
 
 // Checkpoint stores the stage's state now, even if it has been cancelled.
 func (w *Work) Checkpoint(iteration int, state any) error {
+	if w.chain.store == nil {
+		return nil
+	}
 	encoded, err := storage.Encode(state)
-	if w.checkpointed = true; err != nil || w.chain.store == nil {
+	if err != nil {
 		return err
 	}
+	w.hasCheckpoint = true
 	return w.chain.store.PutCheckpoint(context.WithoutCancel(w.ctx), w.checkpoint, iteration, encoded)
 }
 
@@ -99,9 +106,11 @@ func (w *Work) Leave(iteration int, state any) {
 func (w *Work) save(ctx context.Context, result storage.Result, artifacts []*storage.Artifact) error {
 	if err := w.chain.store.PutResult(ctx, result, artifacts...); err != nil {
 		return err
-	} else if w.leave != nil {
+	}
+	switch {
+	case w.leave != nil:
 		return w.leave()
-	} else if w.checkpointed {
+	case w.hasCheckpoint:
 		return w.chain.store.DropCheckpoint(ctx, w.checkpoint)
 	}
 	return nil

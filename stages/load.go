@@ -3,88 +3,91 @@ package stages
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/model"
-	"github.com/cofipipe/cofipipe/stages/ratings"
-	"github.com/cofipipe/cofipipe/storage"
+	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/split"
 )
 
-// load reads a run's artifacts, by name, side by side.
-func (p *Project) load(ctx context.Context, r *Run, into map[string]any) error {
-	for name := range into {
-		if r.artifact(name) == "" {
-			return fmt.Errorf("run %d (%s) has not got that far; finish it with: cofipipe resume %d", r.Number, r.Status, r.Number)
-		}
+// Load loads any artifact of a run, such as split.Test.
+func Load[T any](ctx context.Context, p *Project, r *Run, artifact pipeline.Artifact[T]) (*T, error) {
+	if r.hash(artifact) == "" {
+		return nil, r.unfinished()
 	}
-	var group errgroup.Group
-	for name, value := range into {
-		group.Go(func() error { return p.Store.Load(ctx, r.artifact(name), value) })
-	}
-	if err := group.Wait(); err != nil {
-		return fmt.Errorf("run %d: %w", r.Number, err)
-	}
-	return nil
+	value, err := artifact.Get(ctx, p.chain(r))
+	return value, r.blame(err)
 }
 
 // Model loads a run's model, which predicts, finds similar items and serves new users.
 func (p *Project) Model(ctx context.Context, r *Run) (*model.Model, error) {
-	m, titles := &model.Model{}, &ratings.Titles{}
-	err := p.load(ctx, r, map[string]any{fitted: m, itemTitles: titles})
-	m.Titles = titles
-	return m, err
+	if !r.canAnswer() {
+		return nil, r.unfinished()
+	}
+	m, err := loadModel(ctx, p.chain(r))
+	return m, r.blame(err)
 }
 
-// Recommender loads a run's model with its ratings, so that it can serve known users too.
+// Recommender loads a run's model with its rows, so that it can serve known users too.
 func (p *Project) Recommender(ctx context.Context, r *Run) (*model.Recommender, error) {
-	m, err := p.Model(ctx, r)
-	if err != nil {
+	if !r.canAnswer() {
+		return nil, r.unfinished()
+	}
+	recommender, err := loadRecommender(ctx, p.chain(r))
+	return recommender, r.blame(err)
+}
+
+func (p *Project) chain(r *Run) *pipeline.Chain { return pipeline.NewChain(p.Store, r.record.Steps) }
+
+func (r *Run) unfinished() error {
+	return fmt.Errorf("run %d (%s) has not got that far; finish it with: cofipipe resume %d", r.Number, r.Status, r.Number)
+}
+
+// blame says which run an error, if there is one, is about.
+func (r *Run) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("run %d: %w", r.Number, err)
+}
+
+// recommenderArtifacts are what loadRecommender reads.
+var recommenderArtifacts = []pipeline.Named{optimize.Model, ingest.Titles, split.Train, split.Test}
+
+func loadModel(ctx context.Context, chain *pipeline.Chain) (*model.Model, error) {
+	var group errgroup.Group
+	rating := loadMeanwhile(ctx, &group, chain, optimize.Model)
+	titles := loadMeanwhile(ctx, &group, chain, ingest.Titles)
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	train, test, err := p.Ratings(ctx, r)
-	return model.NewRecommender(m, train, test), err
+	return model.New(*rating, *titles), nil
 }
 
-// Ratings loads a run's training and test rows.
-func (p *Project) Ratings(ctx context.Context, r *Run) (train, test *ratings.Table, err error) {
-	train, test = &ratings.Table{}, &ratings.Table{}
-	return train, test, p.load(ctx, r, map[string]any{trainRows: train, testRows: test})
-}
-
-// Errors loads the breakdown of a run's errors.
-func (p *Project) Errors(ctx context.Context, r *Run) (*Errors, error) {
-	errors := &Errors{}
-	return errors, p.load(ctx, r, map[string]any{testErrors: errors})
-}
-
-// Course loads how a run's fit went.
-func (p *Project) Course(ctx context.Context, r *Run) (*Course, error) {
-	course := &Course{}
-	return course, p.load(ctx, r, map[string]any{fitCourse: course})
-}
-
-// Fit learns from ratings in memory, without a store or any file. Unless the settings give a
-// "test-fraction", it trains on all of them.
-func Fit(ctx context.Context, all []Rating, settings Settings) (*model.Recommender, *Run, error) {
-	request := Request{Ratings: append([]Rating{}, all...), Settings: Settings{"test-fraction": 0}, Stage: "evaluate"}
-	maps.Copy(request.Settings, settings)
-	j, err := newJob(ctx, nil, request)
-	if err != nil {
-		return nil, nil, err
+func loadRecommender(ctx context.Context, chain *pipeline.Chain) (*model.Recommender, error) {
+	var group errgroup.Group
+	train := loadMeanwhile(ctx, &group, chain, split.Train)
+	test := loadMeanwhile(ctx, &group, chain, split.Test)
+	var m *model.Model
+	group.Go(func() (err error) {
+		m, err = loadModel(ctx, chain)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	defer j.files.close()
-	r, err := j.run(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	r.Status = storage.StatusDone
-	// Without a store every artifact is in memory, so getting one cannot fail.
-	m, _ := pipeline.Get[model.Model](ctx, j.chain, fitted)
-	m.Titles, _ = pipeline.Get[ratings.Titles](ctx, j.chain, itemTitles)
-	train, _ := pipeline.Get[ratings.Table](ctx, j.chain, trainRows)
-	test, _ := pipeline.Get[ratings.Table](ctx, j.chain, testRows)
-	return model.NewRecommender(m, train, test), r, nil
+	return model.NewRecommender(m, *train, *test), nil
+}
+
+// loadMeanwhile returns where an artifact will be once the group has finished.
+func loadMeanwhile[T any](ctx context.Context, group *errgroup.Group, chain *pipeline.Chain, artifact pipeline.Artifact[T]) **T {
+	loaded := new(*T)
+	group.Go(func() (err error) {
+		*loaded, err = artifact.Get(ctx, chain)
+		return err
+	})
+	return loaded
 }

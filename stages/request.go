@@ -1,18 +1,17 @@
 package stages
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
 
-	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/stages/internal/source"
-	"github.com/cofipipe/cofipipe/stages/ratings"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
+	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/internal/request"
+	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -32,141 +31,110 @@ type Request struct {
 	DryRun   bool // only say what would run, and store nothing
 	Progress func(Event)
 
-	resuming bool // it goes on with work whose files have been looked at
+	resumes bool
 }
 
-// Rating is one rating held in memory.
-type Rating struct {
-	User, Item string
-	Value      float32
-	Seconds    uint32 // Unix time; zero if unknown
-}
-
-func (request *Request) check() error {
-	if request.Stage != "" && !slices.Contains(Names, request.Stage) {
-		return pipeline.Usagef("there is no stage %q%s", request.Stage, pipeline.Suggestion(request.Stage, Names))
+// Run brings the stages of a run up to date, reusing every stored result that fits. If ctx ends
+// during a fit, it saves a checkpoint. A run that was stored comes back even with an error.
+func (p *Project) Run(ctx context.Context, r Request) (*Run, error) {
+	if !r.DryRun {
+		release, err := p.Store.Hold(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
 	}
-	if _, err := strconv.Atoi(request.Tag); err == nil || request.Tag == "latest" || request.Tag == "best" || strings.ContainsFunc(request.Tag, unicode.IsSpace) {
-		return pipeline.Usagef("--tag takes one word, but not a number, latest or best, since those name runs already")
-	}
-	if request.Ratings != nil && (request.Settings["input"] != nil || request.Settings["dataset"] != nil) {
-		return pipeline.Usagef("give ratings in memory or an input, not both")
-	}
-	return nil
-}
-
-// newJob resolves a request into settings and the hashes of its files. The caller closes j.files.
-func newJob(ctx context.Context, store *storage.Store, request Request) (*job, error) {
-	given, err := readSettings(request.Settings)
-	if err = cmp.Or(err, request.check()); err != nil {
+	parent, err := p.parent(ctx, r.From)
+	if err != nil {
 		return nil, err
 	}
-	if given["test-variable"] != "" && given["test"] == "" { // both parts are in one MAT file
-		if given["test"] = given["input"]; given["input"] == "" || given["input"] == "-" {
-			return nil, pipeline.Usagef("--test-variable needs the file, as --input or --test")
-		}
+	resolved, err := r.resolve(ctx, parent)
+	if err != nil {
+		return nil, err
 	}
-	j := &job{Request: request, store: store, given: given}
-	if store != nil {
-		if j.runs, err = (&Project{store}).Runs(ctx); err != nil && !errors.Is(err, storage.ErrNoStore) {
-			return nil, err
-		}
+	defer resolved.Close()
+	resolved.Job.Store = p.Store
+	state, err := resolved.Job.Run(ctx)
+	if state == nil {
+		return nil, err
 	}
-	if len(j.runs) > 0 || request.From != "" {
-		if j.parent, err = Pick(j.runs, request.From); err != nil {
-			return nil, err
-		}
+	run := Describe(state)
+	run.Changed = resolved.Changed
+	return run, err
+}
+
+// Resume takes a run as far as it was asked to go or, if it got there, to the end.
+func (p *Project) Resume(ctx context.Context, name string, progress func(Event)) (*Run, error) {
+	run, err := p.Find(ctx, name)
+	if err != nil {
+		return nil, err
 	}
-	newData := given["input"] != "" || given["dataset"] != "" || request.Ratings != nil
+	r := Request{From: strconv.Itoa(run.Number), Progress: progress, resumes: true}
+	if run.Status != storage.StatusPartial && run.Status != storage.StatusDone {
+		r.Stage = run.record.Target
+	}
+	return p.Run(ctx, r)
+}
+
+// Fit learns from ratings in memory, without a store or any file. Unless the settings give a
+// "test-fraction", it trains on all of them.
+func Fit(ctx context.Context, all []Rating, given Settings) (*model.Recommender, *Run, error) {
+	r := Request{Ratings: append([]Rating{}, all...), Settings: Settings{"test-fraction": 0}, Stage: evaluate.Name}
+	maps.Copy(r.Settings, given)
+	resolved, err := r.resolve(ctx, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer resolved.Close()
+	resolved.Job.Wanted = recommenderArtifacts
+	state, err := resolved.Job.Run(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	state.Record.Status = storage.StatusDone
+	recommender, err := loadRecommender(ctx, state.Chain)
+	return recommender, Describe(state), err
+}
+
+// parent returns the named run, or else the latest, or nil if there is none.
+func (p *Project) parent(ctx context.Context, name string) (*storage.Run, error) {
+	run, err := p.Find(ctx, name)
+	isNew := errors.Is(err, storage.ErrNoStore) || errors.Is(err, errNoRuns)
 	switch {
-	case j.parent == nil:
-	case j.continues():
-		j.inherited = maps.Clone(j.parent.record.Settings)
-		if !request.resuming { // another run must not write over this one's export
-			delete(j.inherited, "out")
-		}
-	case !newData:
-		j.inherited = dataSettings(j.parent.record.Settings)
+	case isNew && name == "":
+		return nil, nil
+	case isNew:
+		return nil, errNoRuns
+	case err != nil:
+		return nil, err
 	}
-	if request.Ratings != nil {
-		maps.DeleteFunc(j.inherited, func(name, _ string) bool { return Schema.Of(j.inherited, "ingest")[name] != "" })
-	} else if j.inherited == nil && !newData {
-		given["dataset"] = "sample"
-	}
-	return j, j.settle(ctx, newData)
+	return &run.record, nil
 }
 
-func (j *job) settle(ctx context.Context, newData bool) (err error) {
-	if j.values, j.settings, err = resolve(j.given, j.inherited); err != nil {
-		return err
+func (r Request) resolve(ctx context.Context, parent *storage.Run) (*request.Resolved, error) {
+	if names := Pipeline.Names(); r.Stage != "" && !slices.Contains(names, r.Stage) {
+		return nil, settings.Usagef("there is no stage %q%s", r.Stage, settings.Suggestion(r.Stage, names))
 	}
-	j.files = &files{job: j, opened: map[string]*source.File{}, hashed: map[string]bool{}}
-	if err = j.files.hash(ctx, newData); err != nil {
-		j.files.close()
+	given, err := request.Parse(Pipeline, r.Settings)
+	if err != nil {
+		return nil, err
 	}
-	return err
-}
-
-// dataSettings returns the settings that decide the training and test rows, with their files pinned.
-func dataSettings(values pipeline.Values) pipeline.Values {
-	return Schema.Of(values, "ingest", "split").With(hashesIn(values, dataFiles...))
-}
-
-func (j *job) continues() bool { return j.Stage != "" || j.From != "" }
-
-// own returns a stage's settings as its key holds them: files by content, and no paths.
-func (j *job) own(stage string) pipeline.Values {
-	values := Schema.Of(j.values, stage)
-	for _, s := range Schema.Settings {
-		if s.Stage == stage {
-			if maps.Copy(values, hashesIn(j.values, s.Name)); s.IsPath(values[s.Name]) || s.Name == "dataset" {
-				delete(values, s.Name)
-			}
-		}
+	resolved, err := request.Request{
+		Pipeline:  Pipeline,
+		Given:     given,
+		Ratings:   r.Ratings,
+		Parent:    parent,
+		Continues: r.Stage != "" || r.From != "",
+		Resumes:   r.resumes,
+		Rereads:   r.Stage == ingest.Name && !r.resumes,
+		Tag:       r.Tag,
+		Progress:  r.Progress,
+	}.Resolve(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return values
-}
-
-// identity is the same for the same settings on the same data, however they are exported.
-func (j *job) identity() storage.Key {
-	all := pipeline.Values{}
-	for _, stage := range Names[:len(Names)-1] {
-		all = all.With(j.own(stage))
-	}
-	return storage.KeyOf(all.Manifest())
-}
-
-// extendsParent says whether the job only takes a partial run further, so that it needs no new number.
-func (j *job) extendsParent() bool {
-	if j.parent == nil || !j.continues() || j.parent.Status != storage.StatusPartial {
-		return false
-	}
-	before := &job{values: j.parent.record.Settings}
-	return !slices.ContainsFunc(j.parent.Stages, func(s Step) bool { return !maps.Equal(before.own(s.Name), j.own(s.Name)) })
-}
-
-// checkFit refuses settings that the data, as far as they are known, cannot serve.
-func (j *job) checkFit() error {
-	const mostFloats = 4e9
-	data := pipeline.Facts[Ingested](j.chain.Steps, "ingest")
-	if rows := data.Users + data.Items; float64(rows)*float64(j.settings.Features) > mostFloats {
-		return pipeline.Usagef("--features %d for %d users and items is past the limit of %.0f numbers in a model", j.settings.Features, rows, mostFloats)
-	}
-	if !data.HasTimes {
-		why := cmp.Or(data.TimesProblem, sourceName(j.values)+" has none")
-		if j.settings.UseTime {
-			return badInput("--use-time needs the ratings' times: %s", why)
-		} else if j.settings.Split == ratings.ByTime {
-			return badInput("--split time needs the ratings' times: %s", why)
-		}
-	}
-	if start := pipeline.Facts[Start](j.chain.Steps, "init"); start != nil {
-		if given := j.given["features"]; given != "" && given != strconv.Itoa(start.Features) {
-			return pipeline.Usagef("--features is %s, but --init gives %d", given, start.Features)
-		} else if j.settings.Freeze == "users" && start.UsersMissing > 0 && start.UsersGiven == 0 ||
-			j.settings.Freeze == "items" && start.ItemsMissing > 0 && start.ItemsGiven == 0 {
-			return pipeline.Usagef("--freeze %s needs their vectors, which --init does not give", j.settings.Freeze)
-		}
-	}
-	return nil
+	resolved.Job.Target = r.Stage
+	resolved.Job.Force = r.Force
+	resolved.Job.DryRun = r.DryRun
+	return resolved, nil
 }

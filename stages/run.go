@@ -1,34 +1,44 @@
 package stages
 
 import (
-	"maps"
-	"strconv"
 	"time"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
+	"github.com/cofipipe/cofipipe/stages/export"
+	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/initialize"
+	"github.com/cofipipe/cofipipe/stages/internal/request"
+	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
 // Run describes one set of settings on one set of data. A part that it has not reached is nil.
 type Run struct {
-	Number  int       `json:"run,omitempty"` // zero in a dry run that would be a new one
-	Status  string    `json:"status"`        // one of storage's, or "planned"
-	Problem string    `json:"problem,omitempty"`
-	Tags    []string  `json:"tags,omitempty"`
-	Created time.Time `json:"created,omitzero"`
-	Params  Settings  `json:"params"` // lambda and features are the numbers used
-	Data    *Data     `json:"data,omitempty"`
-	Stages  []Step    `json:"stages"`
-	Start   *Start    `json:"start,omitempty"`
-	Fit     *Fitting  `json:"fit,omitempty"`
-	Metrics *Metrics  `json:"metrics,omitempty"`
-	Export  *Export   `json:"export,omitempty"`
+	Number     int       `json:"run,omitempty"` // zero in a dry run that would be a new one
+	Status     string    `json:"status"`        // one of storage's, or "planned"
+	Problem    string    `json:"problem,omitempty"`
+	Tags       []string  `json:"tags,omitempty"`
+	PendingTag string    `json:"pending_tag,omitempty"` // another run's, which moves here once this one is done
+	Created    time.Time `json:"created,omitzero"`
+	Params     Settings  `json:"params"` // with the numbers that stages chose in place of "auto"
+	Stages     []Step    `json:"stages"`
+
+	Data    *Data             `json:"data,omitempty"`
+	Start   *initialize.Facts `json:"start,omitempty"`
+	Fit     *optimize.Facts   `json:"fit,omitempty"` // of an unfinished fit, only the iterations saved
+	Metrics *evaluate.Metrics `json:"metrics,omitempty"`
+	Export  *export.Facts     `json:"export,omitempty"`
 
 	// Changed lists, in what Project.Run returns, the files that have changed since an earlier run
 	// read them. The run used what was read then.
 	Changed []string `json:"changed_files,omitempty"`
 
 	record storage.Run
+	values settings.Values
 }
 
 // Step is how a run came by one stage's result.
@@ -43,112 +53,98 @@ type Step struct {
 // Data describes a run's ratings: the input, the test file and the user's own together.
 type Data struct {
 	Source string `json:"source"`
-	Ingested
-	*Split
+	ingest.Facts
+	*split.Sizes
 }
 
-// A run's record keeps these beside its settings.
-const (
-	resumedNote = "resumed from"
-	folderNote  = "exported to"
-)
-
-func describe(record storage.Run) *Run {
-	steps, values := record.Steps, pipeline.Values(record.Settings)
-	r := &Run{Number: record.Number, Status: record.Status, Problem: record.Problem, Tags: record.Tags, Created: record.Created,
-		Params: typed(values), Stages: []Step{}, record: record,
-		Start: pipeline.Facts[Start](steps, "init"), Fit: pipeline.Facts[Fitting](steps, "optimize"),
-		Metrics: pipeline.Facts[Metrics](steps, "evaluate"), Export: pipeline.Facts[Export](steps, "export")}
-	for _, step := range steps {
-		outputs := pipeline.Values{}
-		for name, hash := range step.Outputs {
-			outputs[name] = string(hash)
-		}
-		r.Stages = append(r.Stages, Step{Name: step.Stage, Cached: step.Cached, Seconds: step.Seconds,
-			Artifact: string(storage.KeyOf(outputs.Manifest()))})
+// Describe describes a run in progress, from the State of an Event.
+func Describe(state *pipeline.State) *Run {
+	r := describe(state.Record)
+	for _, name := range state.Planned {
+		r.Stages = append(r.Stages, Step{Name: name})
 	}
-	if ingested := pipeline.Facts[Ingested](steps, "ingest"); ingested != nil {
-		r.Data = &Data{sourceName(values), *ingested, pipeline.Facts[Split](steps, "split")}
-	}
-	if r.Start != nil {
-		r.Params["features"] = float64(r.Start.Features)
-	}
-	if r.Fit != nil && r.Params["lambda"] != nil {
-		r.Params["lambda"] = r.Fit.Lambda
-	}
-	if r.Export != nil {
-		r.Export.Folder = values[folderNote]
+	for j, step := range r.Stages {
+		r.Stages[j].Reason = state.Reasons[step.Name]
 	}
 	return r
 }
 
-func (r *Run) describeUnfinished(saved *storage.Checkpoint) {
-	r.Fit = &Fitting{}
-	if r.Fit.ResumedFrom, _ = strconv.Atoi(r.record.Settings[resumedNote]); saved != nil {
-		r.Fit.Iterations = saved.Iteration
+func describe(record storage.Run) *Run {
+	steps := pipeline.Steps(record.Steps)
+	values := Schema.Stored(record.Settings)
+	r := &Run{
+		Number:     record.Number,
+		Status:     record.Status,
+		Problem:    record.Problem,
+		Tags:       record.Tags,
+		PendingTag: record.PendingTag,
+		Created:    record.Created,
+		Params:     Pipeline.Params(values, steps),
+		Stages:     []Step{},
+		Start:      initialize.FactsOf(steps),
+		Fit:        optimize.FactsOf(steps),
+		Metrics:    evaluate.FactsOf(steps),
+		Export:     export.FactsOf(steps),
+		record:     record,
+		values:     values,
 	}
+	for _, step := range steps {
+		r.Stages = append(r.Stages, describeStep(step))
+	}
+	if facts := ingest.FactsOf(steps); facts != nil {
+		r.Data = &Data{Source: request.SourceName(values), Facts: *facts, Sizes: split.FactsOf(steps)}
+	}
+	if r.Export != nil {
+		r.Export.Folder = record.Folder
+	}
+	return r
 }
 
-func typed(values pipeline.Values) Settings {
-	params := Settings{}
-	for _, s := range Schema.Settings {
-		if value, ok := values[s.Name]; ok {
-			params[s.Name] = s.Typed(value)
+func describeStep(step storage.Step) Step {
+	outputs := settings.Values{}
+	for name, hash := range step.Outputs {
+		outputs[name] = string(hash)
+	}
+	return Step{Name: step.Stage, Cached: step.Cached, Seconds: step.Seconds, Artifact: string(pipeline.KeyOf(outputs))}
+}
+
+// Step returns the step of a stage, or nil if the run has not done it.
+func (r *Run) Step(stage string) *Step {
+	for j := range r.Stages {
+		if r.Stages[j].Name == stage {
+			return &r.Stages[j]
 		}
 	}
-	return params
+	return nil
 }
 
-// Scored says whether the run has a test RMSE.
-func (r *Run) Scored() bool { return r.Metrics != nil && r.Metrics.HeldOut != nil }
+// Remaining lists the stages that the run has yet to do.
+func (r *Run) Remaining() []string { return Pipeline.Remaining(r.values, r.record.Steps) }
+
+// Has says whether the run has a metric on test rows.
+func (r *Run) Has(m *metric.Metric) bool {
+	_, ok := r.Metrics.Value(m)
+	return ok
+}
+
+// Scored says whether the run has been scored on test rows.
+func (r *Run) Scored() bool { return r.Has(metric.RMSE) }
 
 // StoppedEarly says whether the fit ran out of iterations before it reached its tolerance.
-func (r *Run) StoppedEarly() bool {
-	return r.hasModel() && !r.Fit.Converged && r.Params["tolerance"] != nil && r.Params["tolerance"] != 0.0
-}
+func (r *Run) StoppedEarly() bool { return optimize.StoppedEarly(r.values, r.record.Steps) }
 
 // Identity names the run's settings and data, in any store.
 func (r *Run) Identity() storage.Key { return r.record.Identity }
 
 // Settings returns the fewest settings that make this run again, up to its export.
-func (r *Run) Settings() pipeline.Values {
-	values := Schema.Of(r.record.Settings, Names[:len(Names)-1]...)
-	defaults, _ := Schema.Resolve(pipeline.Values{"solver": values["solver"]}, nil)
-	defaults["solver"] = "als"
-	maps.DeleteFunc(values, func(name, value string) bool { return defaults[name] == value })
-	return values
+func (r *Run) Settings() settings.Values {
+	withoutExport := r.values.Without(Schema.NamesOf(export.Name)...)
+	return request.Fewest(Pipeline.Schema(), withoutExport)
 }
 
-func (r *Run) hasModel() bool { return r.artifact(fitted) != "" }
+// canAnswer says whether the run has what queries need.
+func (r *Run) canAnswer() bool { return r.Step(optimize.Name) != nil }
 
-func (r *Run) artifact(name string) storage.Hash {
-	for _, step := range r.record.Steps {
-		if hash, ok := step.Outputs[name]; ok {
-			return hash
-		}
-	}
-	return ""
+func (r *Run) hash(artifact pipeline.Named) storage.Hash {
+	return pipeline.Steps(r.record.Steps).Hash(artifact)
 }
-
-// Event reports progress. Calls come one at a time.
-type Event struct {
-	Kind   EventKind
-	Stage  string
-	Reason string // why a Started stage runs
-	Run    *Run   // the run so far, when a stage has Finished
-
-	// Done of Total counts iterations or cells, or the bytes of a download.
-	Done, Total int64
-	Objective   float64 // after an iteration
-	Trial       *Trial  // instead, while lambda is being chosen
-}
-
-// EventKind says what an Event reports.
-type EventKind int
-
-// The kinds of Event. A stage whose result is reused only finishes.
-const (
-	Started EventKind = iota
-	Advanced
-	Finished
-)

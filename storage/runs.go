@@ -37,6 +37,8 @@ type Run struct {
 	Target     string // the last stage asked for
 	Created    time.Time
 
+	Chosen      []string          // the settings that the user named
+	PendingTag  string            // another run's tag, which moves here once this one is done
 	Files       map[string]string // the content hash of each file read, by the name of its setting
 	ResumedFrom int               // the iteration from which its fit was continued, if any
 	Folder      string            // where it was last exported
@@ -62,6 +64,7 @@ func (s *Store) Runs(ctx context.Context) (runs []Run, err error) {
 func (s *snapshot) runs() ([]*runRecord, error) {
 	records, err := getHistory[runRecord](s, runsBucket)
 	for _, r := range records {
+		upgradeRun(&r.Run)
 		if r.Run.Status == StatusRunning && !isLocked(s.file.Name()+holdSuffix+r.Holder) {
 			r.Run.Status = StatusInterrupted
 		}

@@ -12,13 +12,13 @@ import (
 func TestTheReferenceListsEverySetting(t *testing.T) {
 	const path, heading = "../../docs/commands.md", "| stage | setting | default | meaning |\n| --- | --- | --- | --- |\n"
 	table := heading
-	for _, s := range stages.Schema.Settings {
+	for _, s := range stages.Schema {
 		meaning := s.Help
 		if s.Max > 0 {
 			meaning += fmt.Sprintf("; %.10g to %.10g", s.Min, s.Max)
 		}
-		if len(s.Only) > 0 {
-			meaning += "; for " + strings.Join(s.Only, ", ")
+		if s.Only.Setting != "" {
+			meaning += "; with " + s.Only.Setting + " " + strings.Join(s.Only.Values, ", ")
 		}
 		flag := strings.ReplaceAll(strings.TrimSpace("--"+s.Name+" "+s.Takes()), "|", `\|`)
 		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", s.Stage, flag, strings.Join(s.Defaults, ", "), meaning)

@@ -1,102 +1,110 @@
 package model
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
-	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/topn"
 )
 
-// Reason is one of the user's own ratings, and how much it raised a pick's predicted rating.
-type Reason struct {
-	Item   string  `json:"item"`
-	Title  string  `json:"title"`
-	Rating float32 `json:"rating"`
-	Raised float32 `json:"raised"`
+// ratingScorer scores items by their predicted rating.
+type ratingScorer struct{ *lowrank.Model }
+
+func (s ratingScorer) newIndex() *topn.Index {
+	return topn.NewIndex(s.Factors.Rank, s.Factors.Items, s.Offsets.Items)
+}
+
+// foldIn fits a new user to the trained items, by the ridge regression that training solves for each user.
+// It starts at the mean of the prior, and one Newton step reaches the minimum.
+func (s ratingScorer) foldIn(own history) lowrank.User {
+	if len(own.items) == 0 {
+		return lowrank.User{}
+	}
+	weights := s.priorMean(own.items)
+	expected := asUser(weights)
+	residuals := mat.NewVecDense(len(own.items), nil)
+	for j, item := range own.items {
+		residuals.SetVec(j, float64(own.values[j]-s.Score(expected, int(item))))
+	}
+	design, hessian := s.ridge(own.items, s.Offsets.Learned())
+	var step mat.VecDense
+	step.MulVec(design.T(), residuals)
+	_ = hessian.SolveVecTo(&step, &step) // the error only warns of a large condition number
+	floats.Add(weights[:step.Len()], step.RawVector().Data)
+	return asUser(weights)
+}
+
+// shares returns, for each pick, what each of the user's ratings adds to its score. A user's vector
+// is linear in their ratings, so its product with an item falls into one term for each rating.
+func (s ratingScorer) shares(p person, picks []int32) (shares [][]float32) {
+	design, hessian := s.ridge(p.items, false)
+	for _, pick := range picks {
+		vector := widen(s.Factors.Item(int(pick)))
+		var solved, similarity mat.VecDense
+		_ = hessian.SolveVecTo(&solved, mat.NewVecDense(len(vector), vector))
+		similarity.MulVec(design, &solved)
+		terms := make([]float32, len(p.items))
+		for j, item := range p.items {
+			residual := p.values[j] - s.Score(lowrank.User{Offset: p.Offset}, int(item))
+			terms[j] = float32(similarity.AtVec(j)) * residual
+		}
+		shares = append(shares, terms)
+	}
+	return shares
 }
 
 // ridge returns the items' vectors as rows, with a column of ones if the user's offset is learned
 // too, and the factorised Hessian of that user's regression on them.
-func (m *Model) ridge(items []int32, withOffset bool) (*mat.Dense, *mat.Cholesky) {
-	lambda := m.Prior.Lambda * lowrank.Weight(len(items), m.Prior.MeanCount, m.Prior.Exponent)
-	penalties := slices.Repeat([]float64{lambda}, m.Factors.Rank)
+func (s ratingScorer) ridge(items []int32, withOffset bool) (*mat.Dense, *mat.Cholesky) {
+	// These keep λ = 0 solvable.
+	const relativeJitter, absoluteJitter = 1e-9, 1e-30
+
+	lambda := s.Prior.Lambda * lowrank.Weight(len(items), s.Prior.MeanCount, s.Prior.Exponent)
+	penalties := slices.Repeat([]float64{lambda}, s.Factors.Rank)
 	if withOffset {
-		penalties = append(penalties, m.Offsets.Damping)
+		penalties = append(penalties, s.Offsets.Damping)
 	}
-	design := mat.NewDense(len(items), len(penalties), slices.Repeat([]float64{1}, len(items)*len(penalties)))
-	for j, i := range items {
-		copy(design.RawRowView(j), widen(m.Factors.Item(int(i))))
+	ones := slices.Repeat([]float64{1}, len(items)*len(penalties))
+	design := mat.NewDense(len(items), len(penalties), ones)
+	for j, item := range items {
+		copy(design.RawRowView(j), widen(s.Factors.Item(int(item))))
 	}
 	var hessian mat.SymDense
 	hessian.SymOuterK(1, design.T())
-	for f, penalty := range penalties { // the small terms keep λ = 0 solvable
-		hessian.SetSym(f, f, hessian.At(f, f)*(1+1e-9)+penalty+1e-30)
+	for f, penalty := range penalties {
+		hessian.SetSym(f, f, hessian.At(f, f)*(1+relativeJitter)+penalty+absoluteJitter)
 	}
 	var cholesky mat.Cholesky
 	cholesky.Factorize(&hessian)
 	return design, &cholesky
 }
 
-// hint returns a row of the prior's hints, or zeros if it has none.
-func (m *Model) hint(row int) []float64 {
-	width := m.Factors.Rank + 1
-	if len(m.Prior.Implicit) == 0 {
+// priorMean returns the vector, and then the offset, that the choice of these items alone suggests.
+func (s ratingScorer) priorMean(items []int32) []float64 {
+	width := s.Factors.Rank + 1
+	if len(s.Prior.Implicit) == 0 {
 		return make([]float64, width)
 	}
-	return widen(m.Prior.Implicit[row*width:][:width])
+	row := func(r int) []float64 { return widen(s.Prior.Implicit[r*width:][:width]) }
+	mean := row(len(s.Prior.Implicit)/width - 1)
+	for _, item := range items {
+		floats.AddScaled(mean, 1/math.Sqrt(float64(len(items))), row(int(item)))
+	}
+	return mean
 }
 
-// foldIn fits a user to the trained items: the regression that training solves for each user.
-func (m *Model) foldIn(items []int32, values []float32) lowrank.User {
-	if len(items) == 0 {
-		return lowrank.User{}
+// asUser reads a vector that is followed by an offset.
+func asUser(weights []float64) lowrank.User {
+	rank := len(weights) - 1
+	user := lowrank.User{Vector: make([]float32, rank), Offset: float32(weights[rank])}
+	for f := range user.Vector {
+		user.Vector[f] = float32(weights[f])
 	}
-	k, centre := m.Factors.Rank, m.hint(len(m.Items))
-	for _, i := range items {
-		floats.AddScaled(centre, 1/math.Sqrt(float64(len(items))), m.hint(int(i)))
-	}
-	asTaste := func() lowrank.User {
-		t := lowrank.User{Vector: make([]float32, k), Offset: float32(centre[k])}
-		for f := range t.Vector {
-			t.Vector[f] = float32(centre[f])
-		}
-		return t
-	}
-	misses, expected := mat.NewVecDense(len(items), nil), asTaste()
-	for j, i := range items {
-		misses.SetVec(j, float64(values[j]-m.Score(expected, int(i))))
-	}
-	design, hessian := m.ridge(items, m.Offsets.Learned())
-	var move mat.VecDense
-	move.MulVec(design.T(), misses)
-	_ = hessian.SolveVecTo(&move, &move) // the error only warns of a large condition number
-	floats.Add(centre[:move.Len()], move.RawVector().Data)
-	return asTaste()
-}
-
-// explain names the ratings that most raised each pick. A user's vector is linear in their
-// ratings, so its product with an item falls into one term for each rating.
-func (m *Model) explain(p person, items []candidate, picks []Pick) {
-	const reasons = 3
-	design, hessian := m.ridge(p.items, false)
-	for n, c := range items {
-		vector := widen(m.Factors.Item(int(c.item)))
-		var solved, likeness mat.VecDense
-		_ = hessian.SolveVecTo(&solved, mat.NewVecDense(len(vector), vector))
-		likeness.MulVec(design, &solved)
-		var all []Reason
-		for j, i := range p.items {
-			surprise := p.values[j] - m.Score(lowrank.User{Offset: p.Offset}, int(i))
-			if raised := float32(likeness.AtVec(j)) * surprise; raised > 0 {
-				all = append(all, Reason{m.Items[i], m.Titles.Name(m.Items[i]), p.values[j], raised})
-			}
-		}
-		slices.SortStableFunc(all, func(a, b Reason) int { return cmp.Compare(b.Raised, a.Raised) })
-		picks[n].Because = all[:min(reasons, len(all))]
-	}
+	return user
 }
 
 func widen(x []float32) []float64 {

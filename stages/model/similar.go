@@ -6,7 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/topn"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -20,67 +23,106 @@ const (
 	Euclidean Metric = "euclidean"
 )
 
-// Find returns the id of the item that an id, a title or part of a title names.
-func (m *Model) Find(text string) (string, error) {
-	return ratings.NewFinder(m.Titles, m.Items).Find(text)
-}
-
 // MinSimilarRatings is the count below which an item's vector is taken for noise. It leaves out
-// the rarest items that hold a tenth of the ratings, within 3 to 20, unless too few would be left.
+// the rarest items that hold a tenth of the rows, within 3 to 20, unless too few would be left.
 func (m *Model) MinSimilarRatings() int {
-	const fewest, most, enough = 3, 20, 20
-	counts, total := slices.Sorted(slices.Values(m.Counts)), 0
-	if len(counts) < enough {
+	const fewest, most, enoughItems = 3, 20, 20
+	if len(m.counts) < enoughItems {
 		return 1
 	}
+	counts := slices.Sorted(slices.Values(m.counts))
+	rows := 0
 	for _, count := range counts {
-		total += int(count)
+		rows += int(count)
 	}
-	at := 0
-	for held := 0; held+int(counts[at]) < total/10; at++ {
-		held += int(counts[at])
+	firstKept, leftOut := 0, 0
+	for leftOut+int(counts[firstKept]) < rows/10 {
+		leftOut += int(counts[firstKept])
+		firstKept++
 	}
-	return int(min(max(counts[at], fewest), most, counts[len(counts)-enough]))
+	return int(min(max(counts[firstKept], fewest), most, counts[len(counts)-enoughItems]))
 }
 
 // Similar lists the items nearest to one given by id or title, nearest first.
 func (m *Model) Similar(item string, metric Metric, o Options) ([]Pick, error) {
 	if metric != Cosine && metric != Euclidean {
-		return nil, fmt.Errorf("the metric is %q, not %s or %s", metric, Cosine, Euclidean)
+		return nil, settings.Usagef("the metric is %q, not %s or %s", metric, Cosine, Euclidean)
+	}
+	if err := m.Check(o); err != nil {
+		return nil, err
 	}
 	id, err := m.Find(item)
 	if err != nil {
 		return nil, err
 	}
-	self := ratings.Find(m.Items, id)
-	if self == Unknown {
+	self := ratings.Find(m.items, id)
+	if self == lowrank.Unknown {
 		return nil, fmt.Errorf("item %s has no training ratings, so nothing is known to be like it", id)
 	}
-	scaleOf := func(x []float32) float32 {
-		if metric == Cosine {
-			return float32(1 / math.Sqrt(float64(kernel.PlainDot(x, x))+1e-37))
-		}
-		return 1
-	}
-	minRatings, x := cmp.Or(o.MinRatings, m.MinSimilarRatings()), m.Factors.Item(self)
-	best, xScale := newShortlist(min(cmp.Or(o.Top, 5), len(m.Items))), scaleOf(x)
-	for i, count := range m.Counts {
-		if i == self || int(count) < minRatings {
-			continue
-		}
-		y := m.Factors.Item(i)
-		yScale, squares := scaleOf(y), 0.0
-		for f := range x {
-			gap := float64(x[f]*xScale - y[f]*yScale)
-			squares += gap * gap
-		}
-		if c := (candidate{-float32(math.Sqrt(squares)), int32(i)}); c.beats(best[0]) {
-			best.replaceWorst(c)
-		}
-	}
+	o.MinRatings = cmp.Or(o.MinRatings, m.MinSimilarRatings())
+	space := newSpace(m.rating.Factors.Rank, m.rating.Factors.Items, metric)
 	picks := []Pick{}
-	for _, c := range best.sorted() {
-		picks = append(picks, m.pick(int(c.item), -c.score))
+	for _, c := range space.nearest([]int32{int32(self)}, m.allowed(o), cmp.Or(o.Top, defaultSimilar))[0] {
+		picks = append(picks, m.pick(c.Item, c.Score))
 	}
 	return picks, nil
+}
+
+// space holds vectors between which distances are measured.
+type space struct {
+	rank    int
+	vectors []float32
+	// Since ‖x − y‖² = ‖x‖² − 2 (x·y − ‖y‖²/2), the nearest y to x has the largest x·y + offset.
+	offsets []float32
+}
+
+func newSpace(rank int, vectors []float32, metric Metric) *space {
+	const tiny = 1e-37 // keeps a vector of zeros finite
+	s := &space{rank: rank, vectors: vectors, offsets: make([]float32, len(vectors)/rank)}
+	if metric == Cosine {
+		s.vectors = slices.Clone(vectors)
+	}
+	for row := range s.offsets {
+		x := s.vector(int32(row))
+		if metric == Cosine {
+			scale := float32(1 / math.Sqrt(float64(kernel.PlainDot(x, x))+tiny))
+			for f := range x {
+				x[f] *= scale
+			}
+		}
+		s.offsets[row] = -kernel.PlainDot(x, x) / 2
+	}
+	return s
+}
+
+func (s *space) vector(row int32) []float32 { return s.vectors[int(row)*s.rank:][:s.rank] }
+
+// nearest returns each row's n nearest among the allowed rows, or all if that is nil. A score is a distance.
+func (s *space) nearest(rows, allowed []int32, n int) [][]topn.Candidate {
+	index := topn.NewIndex(s.rank, s.vectors, s.offsets)
+	if allowed != nil {
+		index = index.Subset(allowed)
+	}
+	queries := make([]topn.Query, len(rows))
+	for j, row := range rows {
+		queries[j] = topn.Query{Vector: s.vector(row), Skip: rows[j : j+1]}
+	}
+	lists := index.Best(queries, n)
+	for j, list := range lists {
+		for place, c := range list {
+			list[place].Score = s.distance(rows[j], c.Item)
+		}
+		slices.SortStableFunc(list, func(a, b topn.Candidate) int { return cmp.Compare(a.Score, b.Score) })
+	}
+	return lists
+}
+
+func (s *space) distance(a, b int32) float32 {
+	x, y := s.vector(a), s.vector(b)
+	squares := 0.0
+	for f := range x {
+		gap := float64(x[f] - y[f])
+		squares += gap * gap
+	}
+	return float32(math.Sqrt(squares))
 }

@@ -1,13 +1,11 @@
 package ratings_test
 
 import (
-	"errors"
 	"maps"
 	"math"
 	"math/rand"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 	"testing/quick"
 
@@ -94,28 +92,5 @@ func TestTransposingTwiceChangesNothing(t *testing.T) {
 	table := testkit.Shape{Users: 500, Items: 60, Density: 0.5}.Data().Table
 	if !reflect.DeepEqual(table.ByItem().Transposed(), table.ByUser) {
 		t.Error("the matrix changed")
-	}
-}
-
-func TestFinder(t *testing.T) {
-	titles := &ratings.Titles{Items: strings.Fields("1 2 3 4 5 6 7 8"), Names: []string{"Harbour, The (1972)", "Harbour: Part II, The (1974)",
-		"Twin Peaks Inn (1997)", "Twin Peaks Inn (1997)", "Éclairs, Les (1995)", "Nine (N1ne) (1995)", "1984 (1956)", "Ferryman's Oath (1993)"}}
-	finder := ratings.NewFinder(titles, []string{"1", "99"})
-	for text, want := range map[string]string{"the harbour": "1", "HARBOUR (1972)": "1", "harbour part ii": "2", "les eclairs": "5", "éclair": "5",
-		"n1ne": "6", "nine 1995": "6", "1984": "7", "ferrymans oath": "8", "99": "99", "3": "3"} {
-		if got, err := finder.Find(text); got != want {
-			t.Errorf("%q finds %q, %v; want %s", text, got, err, want)
-		}
-	}
-	if _, err := finder.Find("twin peaks"); err == nil || !strings.Contains(err.Error(), "3  Twin") || !strings.Contains(err.Error(), "4  Twin") {
-		t.Errorf("an ambiguous title gives %v", err)
-	}
-	if item, err := finder.FindWhole("oath"); !errors.Is(err, ratings.ErrNoItem) {
-		t.Errorf("part of a title passes for the whole of %s", item)
-	}
-	for _, text := range []string{"1995", "zebra", "arbour", "", "?"} {
-		if _, err := finder.Find(text); !errors.Is(err, ratings.ErrNoItem) {
-			t.Errorf("%q gives %v", text, err)
-		}
 	}
 }

@@ -1,19 +1,19 @@
-// Package sweep compares settings by held-out RMSE, and says which differences are real.
+// Package sweep compares settings on held-out rows, and says which differences are real.
+//
+// A sweep expands lists of settings into a grid of cells, scores each cell on validation rows cut
+// from the training rows, and runs the best. Compare ranks stored runs in the same way.
 package sweep
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/internal/request"
+	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -25,7 +25,7 @@ const (
 
 // Request asks for a sweep.
 type Request struct {
-	// Settings are those of a run, where a []any lists values to try. With no list, the sweep
+	// Settings are those of a run, where a slice lists values to try. With no list, the sweep
 	// chooses some for whichever of "lambda" and "features" are not given.
 	Settings stages.Settings
 	Ratings  []stages.Rating // in place of the "input" setting
@@ -36,7 +36,7 @@ type Request struct {
 	Progress      func(stages.Event)
 }
 
-// Result is a sweep's grid, with validation RMSE.
+// Result is a sweep's grid, scored on validation rows.
 type Result struct {
 	Verdict
 	Folds  int         `json:"folds"`
@@ -44,156 +44,161 @@ type Result struct {
 	Best   *stages.Run `json:"best,omitempty"` // the best cell, fitted on all training rows and scored on the test rows
 }
 
-// Run scores a grid on validation rows, and then runs its best cell. It fits only what is not stored.
-func Run(ctx context.Context, project *stages.Project, request Request) (*Result, error) {
-	data, axes, err := request.axes()
-	if err != nil {
-		return nil, err
-	}
-	result := &Result{Folds: max(request.Folds, 1)}
-	v, err := project.Validator(ctx, stages.Request{Settings: data, Ratings: request.Ratings, Tag: request.Tag, Progress: request.Progress}, result.Folds)
-	if err != nil {
-		return nil, err
-	}
-	defer v.Close()
-	if err := addDefaultAxes(ctx, v, axes); err != nil {
-		return nil, err
-	}
-	params, err := v.Add(ctx, combinations(axes))
-	if err != nil {
-		return nil, err
-	}
-	var record storage.Sweep
-	inShard := func(cell int) bool { return request.Shards == 0 || cell%request.Shards == request.Shard-1 }
-	scores, fitted, err := v.Score(ctx, inShard, func(keys []storage.Key) error {
-		record = storage.Sweep{Identity: storage.KeyOf(fmt.Sprint(slices.Sorted(slices.Values(keys)))), Cells: keys}
-		return keep(ctx, project, record)
-	})
-	if err != nil {
-		return nil, err
-	}
-	grid, cells, pools := []*Cell{}, []*Cell{}, []stages.Pools{}
-	for cell, score := range scores {
-		if grid = append(grid, &Cell{Params: params[cell]}); score != nil {
-			cells = append(cells, &Cell{Params: params[cell], Converged: score.Converged, Failed: score.Problem, Objectives: score.Objectives})
-			pools = append(pools, score.Errors)
-		}
-	}
-	if result.Fitted, result.Verdict = fitted, judge(cells, pools); request.Shards > 0 {
-		result.Axes = newVerdict(grid).Axes
-		return result, nil
-	}
-	best := slices.IndexFunc(cells, func(c *Cell) bool { return c.Best })
-	if best < 0 {
-		return nil, pipeline.Mark(stages.ErrDiverged, errors.New("every cell failed: "+cells[0].Failed))
-	}
-	if record.Body, err = msgpack.Marshal(result); err != nil {
-		return nil, err
-	}
-	if result.Best, err = v.Run(ctx, best); err != nil {
-		return nil, err
-	}
-	record.Winner = result.Best.Identity()
-	return result, project.Store.PutSweep(ctx, record)
+// sweep is a Request on its way.
+type sweep struct {
+	Request
+	store   *storage.Store
+	subject subject
+
+	data  *request.Resolved // the request for the rows that all cells share
+	chain *pipeline.Chain   // through split
+	cells []*candidate
 }
 
-// keep makes a prune spare an unfinished sweep's cells, without undoing a finished one.
-func keep(ctx context.Context, project *stages.Project, record storage.Sweep) error {
-	stored, err := project.Store.Sweeps(ctx)
-	if err != nil || slices.ContainsFunc(stored, func(s storage.Sweep) bool { return s.Identity == record.Identity }) {
+// Run scores a grid on validation rows, and then runs its best cell. It fits only what is not stored.
+func Run(ctx context.Context, project *stages.Project, r Request) (*Result, error) {
+	if err := r.check(); err != nil {
+		return nil, err
+	}
+	dataSettings, axes, err := parseAxes(r.Settings)
+	if err != nil {
+		return nil, err
+	}
+	release, err := project.Store.Hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	r.Folds = max(r.Folds, 1)
+	s := &sweep{Request: r, store: project.Store, subject: ratingModel}
+	defer s.close()
+	if err := s.prepareData(ctx, dataSettings); err != nil {
+		return nil, err
+	}
+	if err := s.addDefaultAxes(ctx, axes); err != nil {
+		return nil, err
+	}
+	if err := s.addCells(ctx, axes); err != nil {
+		return nil, err
+	}
+	return s.run(ctx)
+}
+
+func (r Request) check() error {
+	switch {
+	case r.Folds < 0 || r.Folds > mostFolds:
+		return settings.Usagef("--folds takes a whole number from 2 to %d, not %d", mostFolds, r.Folds)
+	case r.Shards < 0 || r.Shard > r.Shards || r.Shard < min(1, r.Shards):
+		return settings.Usagef("--shard takes I/N, where I is from 1 to N")
+	}
+	return nil
+}
+
+func (s *sweep) close() {
+	for _, c := range s.cells {
+		c.Close()
+	}
+	if s.data != nil {
+		s.data.Close()
+	}
+}
+
+// prepareData reads and splits the ratings as a run would, but stores nothing yet.
+func (s *sweep) prepareData(ctx context.Context, given settings.Values) error {
+	r := request.Request{Pipeline: stages.Pipeline, Given: given, Ratings: s.Ratings, Tag: s.Tag, Progress: s.Progress}
+	runs, err := s.store.Runs(ctx)
+	if err != nil && !errors.Is(err, storage.ErrNoStore) {
 		return err
 	}
-	return project.Store.PutSweep(ctx, record)
-}
-
-// latest returns the most recent finished sweep that one of the runs won, or nil.
-func latest(ctx context.Context, project *stages.Project, runs []*stages.Run) (*Result, error) {
-	stored, err := project.Store.Sweeps(ctx)
-	for _, record := range stored {
-		if at := slices.IndexFunc(runs, func(r *stages.Run) bool { return r.Identity() == record.Winner }); at >= 0 {
-			result := &Result{}
-			err := msgpack.Unmarshal(record.Body, result)
-			result.Best, result.Fitted = runs[at], 0
-			return result, err
-		}
+	if len(runs) > 0 {
+		r.Parent = &runs[0]
 	}
-	return nil, err
-}
-
-// axes parts the settings into those of the data, and lists of values for all the others.
-func (request *Request) axes() (data stages.Settings, axes map[string][]any, err error) {
-	if request.Folds < 0 || request.Folds > mostFolds {
-		return nil, nil, pipeline.Usagef("--folds takes a whole number from 2 to %d, not %d", mostFolds, request.Folds)
-	} else if request.Shard > request.Shards || request.Shard < min(1, request.Shards) || request.Shards < 0 {
-		return nil, nil, pipeline.Usagef("--shard takes I/N, where I is from 1 to N")
+	s.data, err = r.Resolve(ctx)
+	if err != nil {
+		return err
 	}
-	data, axes = stages.Settings{}, map[string][]any{}
-	cells := 1
-	for _, name := range slices.Sorted(maps.Keys(request.Settings)) {
-		setting, err := stages.Schema.Lookup(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		list, isList := request.Settings[name].([]any)
-		if !isList {
-			list = []any{request.Settings[name]}
-		}
-		for _, value := range list {
-			if _, err := setting.Canonical(fmt.Sprint(value)); err != nil {
-				return nil, nil, err
-			}
-		}
-		if len(list) == 0 || len(list) > 1 && !Sweeps(setting) {
-			return nil, nil, pipeline.Usagef("a sweep takes one --%s: its cells must share their rows, and only the winner is exported", name)
-		} else if cells *= len(list); cells > mostCells {
-			return nil, nil, pipeline.Usagef("the grid has more than %d cells", mostCells)
-		}
-		if setting.Stage == "ingest" || setting.Stage == "split" {
-			data[name] = list[0]
-		} else {
-			axes[name] = list
-		}
-	}
-	return data, axes, nil
-}
-
-// Sweeps says whether a sweep can try several values of a setting.
-func Sweeps(s pipeline.Setting) bool {
-	return slices.Contains([]string{"normalize", "init", "optimize"}, s.Stage)
-}
-
-func addDefaultAxes(ctx context.Context, v *stages.Validator, axes map[string][]any) error {
-	for _, list := range axes {
-		if len(list) > 1 {
-			return nil
-		}
-	}
-	if axes["features"] == nil {
-		axes["features"] = []any{10, 20, 50, 100}
-	}
-	if solver := axes["solver"]; axes["lambda"] != nil || solver != nil && strings.EqualFold(fmt.Sprint(solver[0]), "gibbs") {
-		return nil
-	}
-	typical, err := v.TypicalLambda(ctx)
-	for _, share := range []float64{0.35, 0.5, 0.7, 1, 1.4, 2} {
-		axes["lambda"] = append(axes["lambda"], strconv.FormatFloat(share*typical, 'g', 2, 64))
-	}
+	job := s.data.Job
+	job.Store = s.store
+	job.Target = split.Name
+	job.Wanted = cellReads
+	s.chain, err = job.Prepare(ctx)
 	return err
 }
 
-func combinations(axes map[string][]any) []stages.Settings {
-	all := []stages.Settings{{}}
-	for _, setting := range stages.Schema.Settings {
-		var longer []stages.Settings
-		for _, combination := range all {
-			for _, value := range axes[setting.Name] {
-				longer = append(longer, maps.Clone(combination))
-				longer[len(longer)-1][setting.Name] = value
-			}
-		}
-		if longer != nil {
-			all = longer
+func (s *sweep) run(ctx context.Context) (*Result, error) {
+	tasks, err := s.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.chain.Save(ctx); err != nil {
+		return nil, err
+	}
+	record := newRecord(tasks)
+	if err := s.keep(ctx, record); err != nil {
+		return nil, err
+	}
+	result := &Result{Folds: s.Folds, Fitted: countFits(tasks)}
+	if err := s.score(ctx, tasks); err != nil {
+		return nil, err
+	}
+	result.Verdict = s.verdict()
+	if s.Shards > 0 {
+		return result, nil
+	}
+
+	best := slices.Index(result.Cells, result.Winner())
+	if best < 0 {
+		return nil, settings.Mark(stages.ErrDiverged, errors.New("every cell failed: "+result.Cells[0].Failed))
+	}
+	record.Body, err = encodeResult(result)
+	if err != nil {
+		return nil, err
+	}
+	result.Best, err = s.runWinner(ctx, s.cells[best])
+	if err != nil {
+		return nil, err
+	}
+	record.Winner = result.Best.Identity()
+	return result, s.store.PutSweep(ctx, record)
+}
+
+// verdict judges the cells that have been scored. Its axes are those of the whole grid, even in a shard.
+func (s *sweep) verdict() Verdict {
+	var all, scored []*Cell
+	for _, c := range s.cells {
+		cell := c.describe()
+		all = append(all, cell)
+		if c.score != nil {
+			scored = append(scored, cell)
 		}
 	}
-	return all
+	verdict := judge(s.subject.metric, scored)
+	verdict.Axes = axesOf(all)
+	return verdict
+}
+
+// runWinner fits a cell on all the training rows, scores it on the test rows, and stores it as a run.
+func (s *sweep) runWinner(ctx context.Context, c *candidate) (*stages.Run, error) {
+	job := c.Job
+	job.Store = s.store
+	job.Tag = s.Tag
+	job.Progress = func(e stages.Event) {
+		if !slices.Contains(request.DataStages, e.Stage) { // they have been reported
+			s.report(e)
+		}
+	}
+	state, err := job.Run(ctx)
+	if err != nil {
+		return nil, err
+	}
+	run := stages.Describe(state)
+	run.Changed = s.data.Changed
+	return run, nil
+}
+
+func (s *sweep) report(e stages.Event) {
+	if s.Progress != nil {
+		s.Progress(e)
+	}
 }

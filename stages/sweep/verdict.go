@@ -2,128 +2,98 @@ package sweep
 
 import (
 	"cmp"
-	"fmt"
-	"math"
+	"encoding/json"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
-	"github.com/cofipipe/cofipipe/stages/internal/random"
+	"github.com/cofipipe/cofipipe/stages/metric"
 )
 
-const (
-	resamples  = 1000
-	negligible = 0.001 // a share of the best RMSE
-)
-
-// Cell is one combination of settings, scored on the same rows as the others.
-type Cell struct {
-	Params    stages.Settings `json:"params"`
-	RMSE      *float64        `json:"rmse"` // nil if it failed
-	Gap       float64         `json:"difference"`
-	Interval  [2]float64      `json:"interval"` // 95%, of the gap to the best, resampling users
-	Best      bool            `json:"is_best"`
-	Tied      bool            `json:"tied_with_best"` // the interval includes zero, or the gap is under 0.1%
-	Converged bool            `json:"converged"`
-	Failed    string          `json:"failed,omitempty"`
-
-	Run        *stages.Run `json:"run,omitempty"` // in a comparison of runs
-	Objectives []float64   `json:"-"`
-}
+// negligible is the share of the best value under which a gap is a tie, however sure it is.
+const negligible = 0.001
 
 // Verdict is a set of cells, judged against the best of them.
 type Verdict struct {
+	By    string   `json:"by"` // the name of the metric
 	Cells []*Cell  `json:"cells"`
 	Axes  []string `json:"axes"` // the settings in which they differ
 }
 
-func newVerdict(cells []*Cell) Verdict {
-	v := Verdict{cells, []string{}}
-	for _, s := range stages.Schema.Settings {
-		// A setting that is absent for want of a use is no difference, but a file that is absent is.
-		lacking := s.Stage == "ingest" && slices.ContainsFunc(cells, func(c *Cell) bool { return c.Params[s.Name] == nil })
-		if values := v.Values(s.Name); s.Stage != "export" && (len(values) > 1 || len(values) == 1 && lacking) {
-			v.Axes = append(v.Axes, s.Name)
-		}
-	}
-	return v
+// Metric returns the metric by which the cells were judged.
+func (v *Verdict) Metric() *metric.Metric { return metric.Find(v.By) }
+
+// Cell is one combination of settings, scored on the same rows as the others.
+type Cell struct {
+	Params stages.Settings `json:"params"`
+	// Value is the verdict's metric, or nil if the fit failed. JSON has it under the metric's name.
+	Value     *float64   `json:"-" msgpack:"RMSE"`
+	Gap       float64    `json:"difference"` // how much worse than the best
+	Interval  [2]float64 `json:"interval"`   // 95%, of the gap, resampling users
+	Best      bool       `json:"is_best"`
+	Tied      bool       `json:"tied_with_best"` // the interval includes zero, or the gap is under 0.1%
+	Converged bool       `json:"converged"`
+	Failed    string     `json:"failed,omitempty"`
+
+	Run        *stages.Run `json:"run,omitempty"` // in a comparison of runs
+	Objectives []float64   `json:"-"`
+
+	by   *metric.Metric
+	sums metric.Sums
 }
 
-func judge(cells []*Cell, pools []stages.Pools) Verdict {
-	v, best := newVerdict(cells), -1
-	for c, cell := range cells {
-		if cell.Failed == "" {
-			cell.RMSE = new(math.Sqrt(floats.Sum(pools[c].Squares) / floats.Sum(pools[c].Rows)))
-			if best < 0 || *cell.RMSE < *cells[best].RMSE {
-				best = c
-			}
-		}
+// MarshalJSON adds the cell's metrics under their names.
+func (c *Cell) MarshalJSON() ([]byte, error) {
+	type fields Cell
+	own, err := json.Marshal((*fields)(c))
+	if err != nil {
+		return nil, err
 	}
-	if best < 0 {
-		return v
+	metrics, err := json.Marshal(c.metrics())
+	if err != nil {
+		return nil, err
 	}
-	resampled := resampler(pools[best].Rows)
-	bestRMSEs := resampled(pools[best].Squares)
-	parallel.For(len(cells), func(c int) {
-		if cell := cells[c]; cell.Failed == "" {
-			gaps := resampled(pools[c].Squares)
-			floats.Sub(gaps, bestRMSEs)
-			slices.Sort(gaps)
-			cell.Gap, cell.Interval = *cell.RMSE-*cells[best].RMSE, [2]float64{gaps[resamples/40], gaps[resamples-1-resamples/40]}
-			cell.Best, cell.Tied = c == best, cell.Interval[0] <= 0 || cell.Gap < negligible**cells[best].RMSE
-		}
-	})
-	return v
+	// Two objects become one.
+	return slices.Concat(metrics[:len(metrics)-1], []byte(","), own[1:]), nil
 }
 
-// resampler draws the pools of users that have rows with replacement, many times. The function it
-// returns gives a model's RMSE in each draw, so that any two models are compared on the same users.
-func resampler(rows []float64) func(squares []float64) []float64 {
-	occupied := func(values []float64) (kept []float64) {
-		for pool, n := range rows {
-			if n > 0 {
-				kept = append(kept, values[pool])
-			}
-		}
-		return kept
-	}
-	sizes, stream := occupied(rows), random.New()
-	draws, totals := make([][]float64, resamples), make([]float64, resamples)
-	for d := range draws {
-		draws[d] = make([]float64, len(sizes))
-		for range sizes {
-			draws[d][stream.IntN(len(sizes))]++
-		}
-		totals[d] = floats.Dot(draws[d], sizes)
-	}
-	return func(squares []float64) (rmses []float64) {
-		squares = occupied(squares)
-		for d, times := range draws {
-			rmses = append(rmses, math.Sqrt(floats.Dot(times, squares)/totals[d]))
-		}
-		return rmses
-	}
-}
-
-// Values returns the distinct values that the cells have for a setting, numbers first and rising.
-func (v *Verdict) Values(name string) (values []any) {
-	for _, cell := range v.Cells {
-		if value, ok := cell.Params[name]; ok && !slices.Contains(values, value) {
-			values = append(values, value)
+// metrics returns the verdict's metric, and any other that the cell's run has.
+func (c *Cell) metrics() map[string]*float64 {
+	values := map[string]*float64{}
+	for _, m := range metric.All {
+		if c.Run != nil && c.Run.Has(m) {
+			value, _ := c.Run.Metrics.Value(m)
+			values[m.Name] = &value
 		}
 	}
-	slices.SortStableFunc(values, func(a, b any) int { return cmp.Compare(number(a), number(b)) })
+	values[c.by.Name] = c.Value
 	return values
 }
 
-// number sorts words after all numbers.
-func number(value any) float64 {
-	if n, ok := value.(float64); ok {
-		return n
+// judge finds the best of the cells by their sums, and how far behind it each other one is.
+func judge(by *metric.Metric, cells []*Cell) Verdict {
+	v := Verdict{By: by.Name, Cells: cells, Axes: axesOf(cells)}
+	var fitted []*Cell
+	for _, cell := range cells {
+		cell.by = by
+		if cell.Failed == "" {
+			cell.Value = new(cell.sums.Value(by))
+			fitted = append(fitted, cell)
+		}
 	}
-	return math.Inf(1)
+	if len(fitted) == 0 {
+		return v
+	}
+	best := slices.MinFunc(fitted, func(a, b *Cell) int { return by.Compare(*a.Value, *b.Value) })
+	best.Best = true
+	draws := newBootstrap(by, best.sums)
+	parallel.For(len(fitted), func(j int) {
+		cell := fitted[j]
+		cell.Gap = worseBy(by, *cell.Value, *best.Value)
+		cell.Interval = draws.interval(cell.sums)
+		cell.Tied = cell.Interval[0] <= 0 || cell.Gap < *best.Value*negligible
+	})
+	return v
 }
 
 // Winner returns the best cell, or nil if all failed.
@@ -137,67 +107,8 @@ func (v *Verdict) Winner() *Cell {
 // Smallest returns the cell with the fewest features among those tied with the best.
 func (v *Verdict) Smallest() *Cell {
 	tied := slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool { return !c.Tied })
+	_, features := v.PlaneAxes()
 	return slices.MinFunc(tied, func(a, b *Cell) int {
-		return cmp.Or(cmp.Compare(number(a.Params["features"]), number(b.Params["features"])), cmp.Compare(a.Gap, b.Gap))
+		return cmp.Or(cmp.Compare(number(a.Params[features]), number(b.Params[features])), cmp.Compare(a.Gap, b.Gap))
 	})
-}
-
-// Edge is a setting whose best value is the least or greatest that was tried.
-type Edge struct {
-	Setting string
-	Highest bool
-}
-
-// Edges says in which directions a better cell may lie beyond the grid.
-func (v *Verdict) Edges() (edges []Edge) {
-	for _, name := range []string{"lambda", "features", "lambda-exponent", "damping"} {
-		line := Verdict{Cells: slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool { return v.apartFrom(c, name) != v.apartFrom(v.Winner(), name) })}
-		values := slices.DeleteFunc(line.Values(name), func(value any) bool { return math.IsInf(number(value), 1) })
-		if best := v.Winner().Params[name]; len(values) > 1 && (best == values[0] && best != 0.0 || best == values[len(values)-1]) {
-			edges = append(edges, Edge{name, best != values[0]})
-		}
-	}
-	return edges
-}
-
-// At returns the best cell with the given lambda and features, or nil.
-func (v *Verdict) At(lambda, features any) (best *Cell) {
-	for _, c := range v.Cells {
-		if c.Params["lambda"] == lambda && c.Params["features"] == features && (best == nil || best.RMSE == nil || c.RMSE != nil && c.Gap < best.Gap) {
-			best = c
-		}
-	}
-	return best
-}
-
-// Plane returns the largest set of cells that differ only in lambda and features; of equal sets, the better.
-func (v *Verdict) Plane() *Verdict {
-	planes, best := map[string][]*Cell{}, []*Cell{}
-	for _, c := range v.Cells {
-		if key := v.apartFrom(c, "lambda", "features"); c.Params["lambda"] != nil {
-			planes[key] = append(planes[key], c)
-		}
-	}
-	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), func(a, b *Cell) int { return cmp.Compare(a.Gap, b.Gap) }) {
-		if plane := planes[v.apartFrom(c, "lambda", "features")]; len(plane) > len(best) && c.RMSE != nil {
-			best = plane
-		}
-	}
-	return new(newVerdict(best))
-}
-
-// apartFrom spells a cell's place on all the axes but some.
-func (v *Verdict) apartFrom(c *Cell, some ...string) (place string) {
-	for _, axis := range v.Axes {
-		if !slices.Contains(some, axis) {
-			place += fmt.Sprintf("%#v ", c.Params[axis])
-		}
-	}
-	return place
-}
-
-// HasGrid says whether the cells differ in both lambda and features.
-func (v *Verdict) HasGrid() bool {
-	axes := v.Plane().Axes
-	return slices.Contains(axes, "lambda") && slices.Contains(axes, "features")
 }

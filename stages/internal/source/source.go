@@ -206,3 +206,10 @@ func spool(name string, stream io.Reader) (*File, error) {
 	f.stored = io.NewSectionReader(temporary, 0, size)
 	return f, nil
 }
+
+// Badf returns an error that is ErrBad, for a fault that lies in no single file.
+func Badf(format string, args ...any) error { return bad{fmt.Errorf(format, args...)} }
+
+type bad struct{ error }
+
+func (e bad) Unwrap() []error { return []error{ErrBad, e.error} }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 // RealFile returns a file of the real data, and skips the test if there are none.
@@ -74,4 +75,24 @@ func (s Shape) Data() *input.Data {
 		users, items, values, times = append(users, user), append(items, item), append(values, value), append(times, seconds)
 	})
 	return Must(input.Build(users, items, values, times))
+}
+
+// Ratings returns the ratings as a list.
+func (s Shape) Ratings() (all []ratings.Rating) {
+	s.Each(func(user, item string, value float32, seconds uint32) {
+		all = append(all, ratings.Rating{User: user, Item: item, Value: value, Seconds: seconds})
+	})
+	return all
+}
+
+// Pairs returns the value of each user and item in a table.
+func Pairs(table *ratings.Table) map[[2]string]float32 {
+	pairs := map[[2]string]float32{}
+	for u, user := range table.Users {
+		items, values := table.ByUser.Row(u)
+		for j, item := range items {
+			pairs[[2]string{user, table.Items[item]}] = values[j]
+		}
+	}
+	return pairs
 }

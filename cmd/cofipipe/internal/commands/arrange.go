@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 )
 
 // commandLine is what the user typed, sorted into flags and other words.
@@ -90,7 +90,7 @@ func sortWords(args []string, takesValue map[string]bool) (commandLine, error) {
 		if takesValue[name] && !hasValue {
 			at++
 			if at == len(args) || strings.HasPrefix(args[at], "--") {
-				return commandLine{}, pipeline.Usagef("--%s needs a value", name)
+				return commandLine{}, settings.Usagef("--%s needs a value", name)
 			}
 			flag.typed = append(flag.typed, args[at])
 			flag.hasValue = true
@@ -107,7 +107,7 @@ func (line commandLine) has(name string) bool {
 // command finds the command that the first word names.
 func (line commandLine) command(app *cli.App) (*cli.Command, error) {
 	if len(line.words) == 0 {
-		return nil, pipeline.Usagef("a command is needed, such as: cofipipe run all; see: cofipipe --help")
+		return nil, settings.Usagef("a command is needed, such as: cofipipe run all; see: cofipipe --help")
 	}
 	name := line.words[0]
 	if command := app.Command(name); command != nil {
@@ -117,8 +117,8 @@ func (line commandLine) command(app *cli.App) (*cli.Command, error) {
 	for _, command := range app.Commands {
 		names = append(names, command.Name)
 	}
-	advice := cmp.Or(pipeline.Suggestion(name, names), "; see: cofipipe --help")
-	return nil, pipeline.Usagef("unknown command %q%s", name, advice)
+	advice := cmp.Or(settings.Suggestion(name, names), "; see: cofipipe --help")
+	return nil, settings.Usagef("unknown command %q%s", name, advice)
 }
 
 // checkFlags refuses a flag that the command lacks, and a second value, which the cli package would let win in silence.
@@ -135,13 +135,13 @@ func (line commandLine) checkFlags(command *cli.Command) error {
 	for _, given := range line.flags {
 		flag, ok := declared[given.name]
 		if !ok {
-			advice := cmp.Or(pipeline.Suggestion(given.name, names), "; see: cofipipe "+command.Name+" --help")
-			return pipeline.Usagef("%s has no flag --%s%s", command.Name, given.name, advice)
+			advice := cmp.Or(settings.Suggestion(given.name, names), "; see: cofipipe "+command.Name+" --help")
+			return settings.Usagef("%s has no flag --%s%s", command.Name, given.name, advice)
 		}
 		first, repeated := earlier[given.name]
 		mayConflict := given.hasValue || first.hasValue
 		if repeated && mayConflict && !isRepeatable(flag) {
-			return pipeline.Usagef("--%s is given twice, but takes one value", given.name)
+			return settings.Usagef("--%s is given twice, but takes one value", given.name)
 		}
 		earlier[given.name] = given
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 )
 
@@ -52,7 +52,7 @@ func commonFlags() []cli.Flag {
 
 func newCall(line *cli.Context) (*call, error) {
 	if line.Bool("json") && line.Bool("csv") {
-		return nil, pipeline.Usagef("give --json or --csv, not both")
+		return nil, settings.Usagef("give --json or --csv, not both")
 	}
 	if line.IsSet("threads") {
 		runtime.GOMAXPROCS(min(line.Int("threads"), maxThreads))

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -27,7 +27,7 @@ func checkStore(c *call) error {
 		return err
 	}
 	if len(report.Problems) > 0 {
-		return pipeline.Mark(storage.ErrDamaged, fmt.Errorf("%s is damaged: %s", store.Path(), report.Remedy))
+		return settings.Mark(storage.ErrDamaged, fmt.Errorf("%s is damaged: %s", store.Path(), report.Remedy))
 	}
 	return nil
 }

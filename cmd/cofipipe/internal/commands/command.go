@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 )
 
@@ -47,7 +47,7 @@ func (c command) build() *cli.Command {
 		HideHelpCommand: true,
 		Action:          c.execute,
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
-			return pipeline.Mark(stages.ErrUsage, err)
+			return settings.Mark(stages.ErrUsage, err)
 		},
 	}
 }
@@ -69,11 +69,11 @@ func (c command) description() string {
 
 func (c command) execute(line *cli.Context) error {
 	if line.NArg() < c.minArguments {
-		return pipeline.Usagef("%s needs %s; see: cofipipe %s --help", c.name, c.arguments, c.name)
+		return settings.Usagef("%s needs %s; see: cofipipe %s --help", c.name, c.arguments, c.name)
 	}
 	if line.NArg() > c.maxArguments {
 		extra := line.Args().Get(c.maxArguments)
-		return pipeline.Usagef("%s does not expect %q; see: cofipipe %s --help", c.name, extra, c.name)
+		return settings.Usagef("%s does not expect %q; see: cofipipe %s --help", c.name, extra, c.name)
 	}
 	use, err := newCall(line)
 	if err != nil {

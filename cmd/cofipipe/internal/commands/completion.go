@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 )
 
 func completionCommand() command {
@@ -42,7 +42,7 @@ func printCompletion(c *call) error {
 		fmt.Fprintln(c.out, script)
 		return nil
 	}
-	return pipeline.Usagef("completion takes bash, zsh or fish, not %q", shell)
+	return settings.Usagef("completion takes bash, zsh or fish, not %q", shell)
 }
 
 // bashTemplate ranges over a list of commandWords.

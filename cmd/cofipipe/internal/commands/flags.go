@@ -6,7 +6,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/urfave/cli/v2"
 
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 )
 
@@ -32,7 +32,7 @@ func countFlag(name, usage, defaultText string) cli.Flag {
 func wholeNumberFlag(name, usage, defaultText string, least int) cli.Flag {
 	check := func(_ *cli.Context, n int) error {
 		if n < least {
-			return pipeline.Usagef("--%s takes a whole number of %d or more, not %d", name, least, n)
+			return settings.Usagef("--%s takes a whole number of %d or more, not %d", name, least, n)
 		}
 		return nil
 	}

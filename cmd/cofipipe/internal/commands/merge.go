@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -46,7 +46,7 @@ func mergeStores(c *call) error {
 	for _, path := range paths {
 		if len(reports[path].Problems) > 0 {
 			damage := fmt.Errorf("%s is damaged; all that was whole in it has been merged", path)
-			return pipeline.Mark(storage.ErrDamaged, damage)
+			return settings.Mark(storage.ErrDamaged, damage)
 		}
 	}
 	return nil

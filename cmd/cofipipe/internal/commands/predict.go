@@ -7,10 +7,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/model"
-	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 func predictCommand() command {
@@ -36,7 +36,7 @@ func predictCommand() command {
 func pairsLayoutFlags() []cli.Flag {
 	names := []string{"columns", "variable", "rows"}
 	var flags []cli.Flag
-	for _, setting := range stages.Schema.Settings {
+	for _, setting := range stages.Schema {
 		if slices.Contains(names, setting.Name) {
 			flags = append(flags, settingFlag(setting, ""))
 		}
@@ -51,7 +51,7 @@ func predict(c *call) error {
 	case c.IsSet("pairs") && !c.IsSet("user") && !c.IsSet("item"):
 		return predictFile(c)
 	}
-	return pipeline.Usagef("predict needs --user and --item, or else --pairs")
+	return settings.Usagef("predict needs --user and --item, or else --pairs")
 }
 
 func predictOnePair(c *call) error {
@@ -61,13 +61,13 @@ func predictOnePair(c *call) error {
 	}
 	item, err := m.Find(c.String("item"))
 	switch {
-	case errors.Is(err, ratings.ErrNoItem): // the offsets can still answer
+	case errors.Is(err, model.ErrNoItem): // the offsets can still answer
 		c.notef("Note: %v.", err)
 		item = c.String("item")
 	case err != nil:
 		return err
 	}
-	return printPredictions(c, m, []stages.Pair{{User: c.String("user"), Item: item}})
+	return printPredictions(c, m, []model.Pair{{User: c.String("user"), Item: item}})
 }
 
 func predictFile(c *call) error {
@@ -75,7 +75,7 @@ func predictFile(c *call) error {
 	if err != nil {
 		return err
 	}
-	pairs, err := stages.ReadPairs(c.ctx, c.String("pairs"), layout)
+	pairs, err := ingest.ReadPairs(c.ctx, c.String("pairs"), layout)
 	if err != nil {
 		return err
 	}
@@ -86,8 +86,14 @@ func predictFile(c *call) error {
 	return printPredictions(c, m, pairs)
 }
 
-func printPredictions(c *call, m *model.Model, pairs []stages.Pair) error {
-	predictions, fallbacks := stages.Predict(m, pairs)
+func printPredictions(c *call, m *model.Model, pairs []model.Pair) error {
+	predictions := m.PredictAll(pairs)
+	fallbacks := 0
+	for _, p := range predictions {
+		if p.Fallback != "" {
+			fallbacks++
+		}
+	}
 	if fallbacks > 0 {
 		c.notef("%d of %d fell back on the offsets, for an unknown user or item.", fallbacks, len(pairs))
 	}
@@ -97,6 +103,6 @@ func printPredictions(c *call, m *model.Model, pairs []stages.Pair) error {
 	case c.Bool("csv") || c.IsSet("pairs"):
 		return view.PredictionsCSV(c.out, predictions)
 	}
-	view.Predictions(c.out, predictions, m.Titles)
+	view.Predictions(c.out, predictions, m.Title)
 	return nil
 }

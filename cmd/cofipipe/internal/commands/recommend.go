@@ -8,8 +8,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/model"
 )
 
@@ -52,7 +53,7 @@ func recommend(c *call) error {
 	case everyone && !oneUser && !newUser:
 		return recommendToEveryone(c)
 	}
-	return pipeline.Usagef("recommend needs exactly one of --user ID, --my-ratings FILE and --all")
+	return settings.Usagef("recommend needs exactly one of --user ID, --my-ratings FILE and --all")
 }
 
 func queriedRecommender(c *call) (*model.Recommender, error) {
@@ -97,7 +98,7 @@ func recommendToEveryone(c *call) error {
 
 func recommendToNewUser(c *call) error {
 	path := c.String("my-ratings")
-	mine, err := stages.ReadMyRatings(c.ctx, path)
+	mine, err := ingest.ReadMyRatings(c.ctx, path)
 	if err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func recommendToNewUser(c *call) error {
 	}
 	picks, unknown, err := m.RecommendFor(mine, listOptions(c))
 	if err != nil {
-		return pipeline.Mark(stages.ErrBadInput, fmt.Errorf("%s: %w", path, err))
+		return settings.Mark(stages.ErrBadInput, fmt.Errorf("%s: %w", path, err))
 	}
 	if len(unknown) > 0 {
 		c.notef("Left out, because no item in the model has this id or whole title: %s.", strings.Join(unknown, "; "))
@@ -115,10 +116,11 @@ func recommendToNewUser(c *call) error {
 	if len(unknown) == len(mine) {
 		c.notef("No rating could be used, so %s.", generalList)
 	}
-	outOfRange := func(rating model.Rating) bool { return rating.Value < m.Min || rating.Value > m.Max }
+	lowest, highest := m.Range()
+	outOfRange := func(rating model.Rating) bool { return rating.Value < lowest || rating.Value > highest }
 	if slices.ContainsFunc(mine, outOfRange) {
 		c.notef("Some of your ratings lie outside the range of the training ratings, %v to %v: "+
-			"are they on the same scale?", m.Min, m.Max)
+			"are they on the same scale?", lowest, highest)
 	}
 	return printPicks(c, picks, "predicted")
 }

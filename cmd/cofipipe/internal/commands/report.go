@@ -12,8 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/report"
-	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/export"
 )
 
 func reportCommand() command {
@@ -46,7 +46,7 @@ func writeReport(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := stages.WriteFile(target, page); err != nil {
+	if err := export.WriteFile(target, page); err != nil {
 		return err
 	}
 	return c.print(map[string]string{"report": path}, func() { fmt.Fprintln(c.out, "Wrote", path) })
@@ -56,7 +56,7 @@ func writeReport(c *call) error {
 func reportTarget(path string) (string, error) {
 	extension := filepath.Ext(path)
 	if kind := mime.TypeByExtension(extension); kind != "" && !strings.Contains(kind, "html") {
-		return "", pipeline.Usagef("a report is an HTML page, so --out cannot end in %s", extension)
+		return "", settings.Usagef("a report is an HTML page, so --out cannot end in %s", extension)
 	}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return path, nil

@@ -11,7 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 )
 
@@ -26,7 +26,7 @@ func runCommand() command {
 			{purpose: "The latest run again, with another lambda", line: "cofipipe run evaluate --lambda 3"},
 			{purpose: "The best model, for NumPy", line: "cofipipe run export --from best --format npy --out model"},
 		},
-		remarks: "The stages are " + strings.Join(stages.Names, ", ") + ".\n" +
+		remarks: "The stages are " + strings.Join(stages.Pipeline.Names(), ", ") + ".\n" +
 			`"run all" starts from the default settings; "run STAGE" keeps those of the run that it continues.`,
 		arguments:    "all|STAGE",
 		minArguments: 1,
@@ -43,11 +43,11 @@ func runCommand() command {
 }
 
 func runTargets() []string {
-	return append([]string{"all"}, stages.Names...)
+	return append([]string{"all"}, stages.Pipeline.Names()...)
 }
 
 func runStages(c *call) error {
-	settings, err := c.runSettings()
+	given, err := c.runSettings()
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func runStages(c *call) error {
 		return err
 	}
 	request := stages.Request{
-		Settings: settings,
+		Settings: given,
 		Stage:    stage,
 		From:     c.String("from"),
 		Tag:      c.String("tag"),
@@ -80,10 +80,10 @@ func lastStage(target string) (string, error) {
 		return "", nil
 	case target == "svd-init":
 		return "init", nil
-	case slices.Contains(stages.Names, target):
+	case slices.Contains(stages.Pipeline.Names(), target):
 		return target, nil
 	}
-	return "", pipeline.Usagef("run takes all or a stage, not %q%s", target, pipeline.Suggestion(target, runTargets()))
+	return "", settings.Usagef("run takes all or a stage, not %q%s", target, settings.Suggestion(target, runTargets()))
 }
 
 func printPlan(c *call, request stages.Request) error {
@@ -100,9 +100,9 @@ func printEnding(c *call, run *stages.Run, err error) error {
 	switch {
 	case interrupted && run != nil:
 		resume := c.shell.Command("resume", strconv.Itoa(run.Number))
-		return pipeline.Mark(err, fmt.Errorf("interrupted; the work so far is saved. To go on: %s", resume))
+		return settings.Mark(err, fmt.Errorf("interrupted; the work so far is saved. To go on: %s", resume))
 	case interrupted:
-		return pipeline.Mark(err, errors.New("interrupted before the fit began; give the same command to go on"))
+		return settings.Mark(err, errors.New("interrupted before the fit began; give the same command to go on"))
 	case err != nil:
 		return err
 	}

@@ -7,14 +7,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
 	"github.com/urfave/cli/v2"
 
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
@@ -25,7 +24,7 @@ const sharedCategory = "several stages"
 // settingFlags derives a flag from each setting. The library checks their values.
 func settingFlags() []cli.Flag {
 	var flags []cli.Flag
-	for _, setting := range stages.Schema.Settings {
+	for _, setting := range stages.Schema {
 		flags = append(flags, settingFlag(setting, helpCategory(setting)))
 	}
 	return append(flags, &cli.StringFlag{
@@ -37,20 +36,23 @@ func settingFlags() []cli.Flag {
 }
 
 // helpCategory numbers the stages, because a help page sorts its categories by name.
-func helpCategory(setting pipeline.Setting) string {
+func helpCategory(setting settings.Setting) string {
 	if setting.Stage == "" {
 		return sharedCategory
 	}
-	return fmt.Sprintf("%d. %s", 1+slices.Index(stages.Names, setting.Stage), setting.Stage)
+	return fmt.Sprintf("%d. %s", 1+slices.Index(stages.Pipeline.Names(), setting.Stage), setting.Stage)
 }
 
-func settingFlag(setting pipeline.Setting, category string) cli.Flag {
+func settingFlag(setting settings.Setting, category string) cli.Flag {
 	usage := setting.Help
-	if len(setting.Only) > 0 {
-		usage += " [" + strings.Join(setting.Only, ", ") + "]"
+	if only := setting.Only; only.Setting != "" {
+		usage += " [with --" + only.Setting + " " + strings.Join(only.Values, ", ") + "]"
 	}
-	if setting.Kind == reflect.Bool {
+	if setting.Kind == settings.Switch {
 		return &cli.GenericFlag{Name: setting.Name, Usage: usage, Category: category, Value: new(switchText)}
+	}
+	if setting.Repeats {
+		return &cli.StringSliceFlag{Name: setting.Name, Usage: usage, Category: category, KeepSpace: true, TakesFile: true}
 	}
 	return &cli.StringFlag{
 		Name:        setting.Name,
@@ -89,48 +91,52 @@ func (c *call) sweepSettings() (stages.Settings, error) {
 }
 
 func (c *call) gatherSettings(reader settingsReader) (stages.Settings, error) {
-	settings := stages.Settings{}
+	given := stages.Settings{}
 	if path := c.String("config"); path != "" {
 		fromFile, err := readConfig(path, reader.forSweep)
 		if err != nil {
 			return nil, err
 		}
-		settings = fromFile
+		given = fromFile
 	}
 	if c.IsSet("input") || c.IsSet("dataset") { // either flag overrides either key
-		delete(settings, "input")
-		delete(settings, "dataset")
+		delete(given, "input")
+		delete(given, "dataset")
 	}
-	for _, setting := range stages.Schema.Settings {
+	for _, setting := range stages.Schema {
 		if !c.IsSet(setting.Name) {
 			continue
 		}
-		value, err := reader.read(setting.Name, c.String(setting.Name))
+		var typed any = c.String(setting.Name)
+		if setting.Repeats {
+			typed = settings.Elements(c.StringSlice(setting.Name))
+		}
+		value, err := reader.read(setting.Name, typed)
 		if err != nil {
 			return nil, err
 		}
-		settings[setting.Name] = value
+		given[setting.Name] = value
 	}
-	return settings, nil
+	return given, nil
 }
 
 func readConfig(path string, forSweep bool) (stages.Settings, error) {
-	settings := stages.Settings{}
-	_, err := toml.DecodeFile(path, &settings)
+	given := stages.Settings{}
+	_, err := toml.DecodeFile(path, &given)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-		return nil, pipeline.Mark(stages.ErrBadInput, err)
+		return nil, settings.Mark(stages.ErrBadInput, err)
 	}
 	if err != nil {
-		return nil, pipeline.Usagef(`%s: %w; write each setting as name = 10 or name = "text"`, path, err)
+		return nil, settings.Usagef(`%s: %w; write each setting as name = 10 or name = "text"`, path, err)
 	}
 	reader := settingsReader{folder: filepath.Dir(path), forSweep: forSweep}
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		settings[name], err = reader.read(name, settings[name])
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		given[name], err = reader.read(name, given[name])
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	return settings, nil
+	return given, nil
 }
 
 // read returns a setting's value, or its list of values, as the library takes it.
@@ -148,8 +154,8 @@ func (r settingsReader) read(name string, value any) (any, error) {
 	if !isList {
 		return r.locate(setting, value)
 	}
-	if !r.forSweep {
-		return nil, pipeline.Usagef("%s is a list, which only sweep takes", name)
+	if !r.forSweep && !setting.Repeats {
+		return nil, settings.Usagef("%s is a list, which only sweep takes", name)
 	}
 	for at := range list {
 		list[at], err = r.locate(setting, list[at])
@@ -169,7 +175,7 @@ func splitAtCommas(text string) []any {
 }
 
 // locate makes a path start from the right folder, and leaves any other value as it is.
-func (r settingsReader) locate(setting pipeline.Setting, value any) (any, error) {
+func (r settingsReader) locate(setting settings.Setting, value any) (any, error) {
 	const standardInput = "-"
 	path, _ := value.(string)
 	if path == "" || path == standardInput || !setting.IsPath(path) {

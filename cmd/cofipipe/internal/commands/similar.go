@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/model"
 )
 
@@ -39,7 +39,7 @@ func similarCommand() command {
 func listSimilar(c *call) error {
 	metric := model.Metric(strings.ToLower(c.String("metric")))
 	if metric != model.Cosine && metric != model.Euclidean {
-		return pipeline.Usagef("--metric takes cosine or euclidean, not %q", metric)
+		return settings.Usagef("--metric takes cosine or euclidean, not %q", metric)
 	}
 	m, err := queriedModel(c)
 	if err != nil {
@@ -59,7 +59,7 @@ func listSimilar(c *call) error {
 	if err != nil {
 		return err
 	}
-	c.notef("Nearest to item %s, by %s distance.", view.ItemName(item, m.Titles.Name(item)), metric)
+	c.notef("Nearest to item %s, by %s distance.", view.ItemName(item, m.Title(item)), metric)
 	if options.MinRatings > 1 {
 		c.notef("Items with fewer than %d ratings are left out; --min-ratings changes that.", options.MinRatings)
 	}

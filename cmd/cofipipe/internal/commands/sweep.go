@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
-	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
@@ -46,7 +46,7 @@ func runSweep(c *call) error {
 	result, err := sweep.Run(c.ctx, c.project, request)
 	progress.Clear()
 	if errors.Is(err, context.Canceled) {
-		return pipeline.Mark(err, errors.New("interrupted; the finished cells are saved. Give the same command to go on"))
+		return settings.Mark(err, errors.New("interrupted; the finished cells are saved. Give the same command to go on"))
 	}
 	if err != nil {
 		return err
@@ -58,11 +58,11 @@ func runSweep(c *call) error {
 }
 
 func sweepRequest(c *call) (sweep.Request, error) {
-	settings, err := c.sweepSettings()
+	given, err := c.sweepSettings()
 	if err != nil {
 		return sweep.Request{}, err
 	}
-	request := sweep.Request{Settings: settings, Folds: c.Int("folds"), Tag: c.String("tag")}
+	request := sweep.Request{Settings: given, Folds: c.Int("folds"), Tag: c.String("tag")}
 	if c.IsSet("shard") {
 		request.Shard, request.Shards, err = parseShard(c.String("shard"))
 	}
@@ -73,7 +73,7 @@ func sweepRequest(c *call) (sweep.Request, error) {
 func parseShard(text string) (shard, shards int, err error) {
 	_, err = fmt.Sscanf(text+"\n", "%d/%d\n", &shard, &shards) // the line's end refuses anything after N
 	if err != nil || shards == 0 {
-		return 0, 0, pipeline.Usagef("--shard takes I/N, where I is from 1 to N, not %q", text)
+		return 0, 0, settings.Usagef("--shard takes I/N, where I is from 1 to N, not %q", text)
 	}
 	return shard, shards, nil
 }

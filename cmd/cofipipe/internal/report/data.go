@@ -13,6 +13,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/ratings"
+	"github.com/cofipipe/cofipipe/stages/split"
 )
 
 // The picture of the rating matrix has at most this many pixels, which is about what a chart can show.
@@ -26,7 +27,7 @@ const mostBars = 20
 
 // dataSection shows the ratings that a run was trained on.
 func dataSection(ctx context.Context, project *stages.Project, run *stages.Run) (section, error) {
-	train, _, err := project.Ratings(ctx, run)
+	train, err := stages.Load(ctx, project, run, split.Train)
 	if err != nil {
 		return section{}, err
 	}

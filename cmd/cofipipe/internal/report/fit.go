@@ -10,21 +10,23 @@ import (
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
+	"github.com/cofipipe/cofipipe/stages/optimize"
 )
 
 // fitSection shows how a run's fit went, and where its errors lie.
 func fitSection(ctx context.Context, project *stages.Project, run *stages.Run) (section, error) {
-	course, err := project.Course(ctx, run)
+	history, err := stages.Load(ctx, project, run, optimize.Records)
 	if err != nil {
 		return section{}, err
 	}
-	errors, err := project.Errors(ctx, run)
+	errors, err := stages.Load(ctx, project, run, evaluate.Details)
 	if err != nil {
 		return section{}, err
 	}
 	return section{
 		Title:   "Run " + view.Name(run) + ": " + view.ModelWords(run),
-		Figures: []figure{learningCurve(course.Objectives), searchCurve(course.Trials), errorByPopularity(errors)},
+		Figures: []figure{learningCurve(history.Objectives), searchCurve(history.Trials), errorByPopularity(errors)},
 	}, nil
 }
 
@@ -49,8 +51,8 @@ func learningCurve(objectives []float64) figure {
 	return lineFigure(caption, iterationPlot(), objectiveSeries("", objectives))
 }
 
-func searchCurve(trials []stages.Trial) figure {
-	byLambda := func(a, b stages.Trial) int { return cmp.Compare(a.Lambda, b.Lambda) }
+func searchCurve(trials []optimize.Trial) figure {
+	byLambda := func(a, b optimize.Trial) int { return cmp.Compare(a.Lambda, b.Lambda) }
 	var line series
 	var lambdas []float64
 	for _, trial := range slices.SortedFunc(slices.Values(trials), byLambda) {
@@ -63,7 +65,7 @@ func searchCurve(trials []stages.Trial) figure {
 }
 
 // errorByPopularity has a point for the items with 0 training ratings, with 1, with 2 or 3, with 4 to 7, and so on.
-func errorByPopularity(errors *stages.Errors) figure {
+func errorByPopularity(errors *evaluate.Breakdown) figure {
 	const (
 		mostTicks   = 9
 		trustedRows = 20 // fewer would show only noise, unless the data are small

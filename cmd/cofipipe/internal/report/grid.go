@@ -62,7 +62,7 @@ func heatMap(plane *sweep.Verdict, caption string) figure {
 
 func tileColors(cell *sweep.Cell, widestGap float64) (fill, ink color.Color) {
 	const tooDarkForBlack = 0.55
-	if cell == nil || cell.RMSE == nil {
+	if cell == nil || cell.Value == nil {
 		return emptyTile, color.Black
 	}
 	darkness := 1 - math.Sqrt(shareOf(cell.Gap, widestGap)) // the root spreads out the cells near the best
@@ -111,8 +111,8 @@ func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
 	for _, features := range plane.Values("features") {
 		line := series{name: view.Brief(features) + " features"}
 		for _, lambda := range lambdas {
-			if cell := plane.At(lambda, features); cell != nil && cell.RMSE != nil {
-				line.add(lambda, *cell.RMSE)
+			if cell := plane.At(lambda, features); cell != nil && cell.Value != nil {
+				line.add(lambda, *cell.Value)
 			}
 		}
 		lines = append(lines, line)

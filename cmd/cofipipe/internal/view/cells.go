@@ -24,14 +24,14 @@ func Mark(cell *sweep.Cell) string {
 	switch {
 	case cell == nil:
 		return ""
-	case cell.RMSE == nil:
+	case cell.Value == nil:
 		return "failed"
 	case cell.Best:
-		return Score(*cell.RMSE) + " *"
+		return Score(*cell.Value) + " *"
 	case cell.Tied:
-		return Score(*cell.RMSE) + " ="
+		return Score(*cell.Value) + " ="
 	}
-	return Score(*cell.RMSE)
+	return Score(*cell.Value)
 }
 
 // Cells is a table with a row for each cell, and the settings in which they differ.
@@ -108,14 +108,14 @@ func axisValue(axis string, value any) string {
 
 // difference words a cell's gap to the best, with as many decimal places as Score gives the best.
 func difference(verdict *sweep.Verdict, cell *sweep.Cell) string {
-	if cell.RMSE == nil || cell.Best {
+	if cell.Value == nil || cell.Best {
 		return ""
 	}
 	const (
 		digits    = 4
 		leastRMSE = 1e-9 // keeps the logarithm finite for a perfect fit
 	)
-	exponent := int(math.Floor(math.Log10(max(*verdict.Winner().RMSE, leastRMSE))))
+	exponent := int(math.Floor(math.Log10(max(*verdict.Winner().Value, leastRMSE))))
 	places := max(digits, digits-1-exponent)
 	signed := func(x float64) string { return fmt.Sprintf("%+.*f", places, x) }
 	return fmt.Sprintf("%s (%s to %s)", signed(cell.Gap), signed(cell.Interval[0]), signed(cell.Interval[1]))
@@ -125,7 +125,7 @@ func difference(verdict *sweep.Verdict, cell *sweep.Cell) string {
 var verdictColumns = []string{"difference", "difference_low", "difference_high", "best", "tied_with_best"}
 
 func verdictCells(cell *sweep.Cell) []any {
-	if cell.RMSE == nil {
+	if cell.Value == nil {
 		return []any{nil, nil, nil, false, false}
 	}
 	return []any{cell.Gap, cell.Interval[0], cell.Interval[1], cell.Best, cell.Tied}

@@ -3,10 +3,11 @@ package view
 import (
 	"fmt"
 	"io"
-	"reflect"
 	"strconv"
 
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -31,7 +32,7 @@ func writeHints(w io.Writer, hints []hint, shell Shell) {
 func hintsAfterRun(run *stages.Run) []hint {
 	if run.Status == storage.StatusPartial {
 		return []hint{
-			{purpose: "Run the next stage", args: []string{"run", stages.Names[len(run.Stages)]}},
+			{purpose: "Run the next stage", args: []string{"run", run.Remaining()[0]}},
 			{purpose: "Run all the remaining stages", args: []string{"resume"}},
 		}
 	}
@@ -55,7 +56,7 @@ func hintsAfterRun(run *stages.Run) []hint {
 func recommendHint(run *stages.Run) hint {
 	user := run.Data.FirstUser
 	if len(run.Data.Mine) > 0 {
-		user = stages.Me
+		user = ingest.Me
 	}
 	return hint{
 		purpose: "See what a user should like",
@@ -77,15 +78,13 @@ func closingHints(run *stages.Run) []hint {
 func Reproduce(run *stages.Run) string {
 	args := []string{"run", "all"}
 	values := run.Settings()
-	for _, setting := range stages.Schema.Settings {
-		value, ok := values[setting.Name]
-		if !ok {
-			continue
-		}
-		if setting.Kind == reflect.Bool {
-			args = append(args, "--"+setting.Name)
-		} else {
-			args = append(args, flagAndValue(setting.Name, value)...)
+	for _, setting := range stages.Schema {
+		for _, value := range values.List(setting.Name) {
+			if setting.Kind == settings.Switch {
+				args = append(args, "--"+setting.Name)
+			} else {
+				args = append(args, flagAndValue(setting.Name, value)...)
+			}
 		}
 	}
 	return Shell{}.Command(args...)

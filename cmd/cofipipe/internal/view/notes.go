@@ -15,6 +15,9 @@ func Notes(run *stages.Run) []string {
 		notes = append(notes, path+" has changed since it was read, and this run used the stored copy; "+
 			"name the file again to read it anew")
 	}
+	if run.PendingTag != "" {
+		notes = append(notes, "the tag "+run.PendingTag+" stays on its earlier run until this one is done")
+	}
 	if run.StoppedEarly() {
 		notes = append(notes, "the fit has not converged; a larger --iterations continues it")
 	}

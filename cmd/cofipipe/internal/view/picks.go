@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cofipipe/cofipipe/stages/export"
 	"github.com/cofipipe/cofipipe/stages/model"
-	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 // Picks lists items for a reader, with any reasons under their titles.
@@ -46,13 +46,13 @@ func pickColumns(explain bool) []string {
 func appendPick(record []string, rank int, pick model.Pick, explain bool) []string {
 	record = append(record,
 		strconv.Itoa(rank),
-		ratings.SpreadsheetText(pick.Item),
-		ratings.SpreadsheetText(pick.Title),
+		export.SpreadsheetText(pick.Item),
+		export.SpreadsheetText(pick.Title),
 		Text(pick.Score),
 		strconv.Itoa(pick.Ratings),
 	)
 	if explain {
-		record = append(record, ratings.SpreadsheetText(reasonsInOneField(pick)))
+		record = append(record, export.SpreadsheetText(reasonsInOneField(pick)))
 	}
 	return record
 }
@@ -86,7 +86,7 @@ type csvPickStream struct {
 
 func (s *csvPickStream) Write(user string, picks []model.Pick) error {
 	for at, pick := range picks {
-		s.record = append(s.record[:0], ratings.SpreadsheetText(user))
+		s.record = append(s.record[:0], export.SpreadsheetText(user))
 		s.record = appendPick(s.record, at+1, pick, s.explain)
 		if err := s.writer.Write(s.record); err != nil {
 			return err

@@ -3,9 +3,12 @@ package view
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages"
 )
 
@@ -39,8 +42,8 @@ func (p *Progress) Show(event stages.Event) {
 		p.advance(event)
 	case stages.Finished:
 		p.Clear()
-		steps := event.Run.Stages
-		writeStep(p.w, event.Run, steps[len(steps)-1])
+		run := stages.Describe(event.State)
+		writeStep(p.w, run, *run.Step(event.Stage))
 	}
 }
 
@@ -82,15 +85,23 @@ func bar(event stages.Event) string {
 func (p *Progress) status(event stages.Event) string {
 	switch {
 	case event.Trial != nil:
-		return fmt.Sprintf("trying lambda %s: RMSE %s", Brief(event.Trial.Lambda), Score(event.Trial.RMSE))
-	case event.Stage == "optimize":
-		return fmt.Sprintf("iteration %d/%d, objective %.7g", event.Done, event.Total, event.Objective)
+		return trialWords(event.Trial)
 	case event.Stage == "download":
 		return size(event.Done) + " of " + size(max(event.Total, event.Done))
+	case event.Stage != "sweep":
+		return fmt.Sprintf("iteration %d/%d, objective %.7g", event.Done, event.Total, event.Objective)
 	}
 	timePerFit := time.Since(p.stageBegan) / time.Duration(max(event.Done, 1))
 	timeLeft := timePerFit * time.Duration(event.Total-event.Done)
 	return fmt.Sprintf("%d/%d fits, about %v left", event.Done, event.Total, timeLeft.Round(time.Second))
+}
+
+func trialWords(trial *pipeline.Trial) string {
+	var tried []string
+	for _, name := range slices.Sorted(maps.Keys(trial.Settings)) {
+		tried = append(tried, name+" "+Brief(trial.Settings[name]))
+	}
+	return fmt.Sprintf("trying %s: %s %s", strings.Join(tried, ", "), trial.Metric, Score(trial.Value))
 }
 
 // redraw replaces the terminal's last line. It leaves the last column empty, or the line would wrap.

@@ -3,11 +3,11 @@ package view
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -35,7 +35,7 @@ func Details(w io.Writer, run *stages.Run, shell Shell) {
 
 func settingsTable(run *stages.Run) *Table {
 	table := &Table{}
-	for _, setting := range stages.Schema.Settings {
+	for _, setting := range stages.Schema {
 		if value, ok := run.Params[setting.Name]; ok {
 			table.add(setting.Name, value)
 		}
@@ -53,7 +53,7 @@ func writeOutcome(w io.Writer, run *stages.Run) {
 	if run.Data != nil {
 		table.add("  Data", run.Data.Source)
 	}
-	if _, optimized := findStep(run, "optimize"); optimized && run.Fit != nil {
+	if run.Step(optimize.Name) != nil {
 		table.add("  Model", ModelWords(run))
 		table.add("  Fit", fitWords(run))
 	}
@@ -86,19 +86,8 @@ func addMetrics(table *Table, run *stages.Run) {
 	}
 }
 
-// findStep finds a stage among those that a run has finished.
-func findStep(run *stages.Run, name string) (stages.Step, bool) {
-	at := slices.IndexFunc(run.Stages, func(step stages.Step) bool { return step.Name == name })
-	if at < 0 {
-		return stages.Step{}, false
-	}
-	return run.Stages[at], true
-}
-
-func fitSeconds(run *stages.Run) float64 {
-	step, _ := findStep(run, "optimize")
-	return step.Seconds
-}
+// fitSeconds is how long the run's fit took, whenever that was.
+func fitSeconds(run *stages.Run) float64 { return run.Step(optimize.Name).Seconds }
 
 // Name is a run's number and tags.
 func Name(run *stages.Run) string {

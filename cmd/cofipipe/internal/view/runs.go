@@ -89,7 +89,7 @@ func cellsOf(values map[string]any, columns []string) []any {
 // stageSettings names the settings that a run keeps. A preset belongs to no stage, and only fills in others.
 func stageSettings() []string {
 	var names []string
-	for _, setting := range stages.Schema.Settings {
+	for _, setting := range stages.Schema {
 		if setting.Stage != "" {
 			names = append(names, setting.Name)
 		}

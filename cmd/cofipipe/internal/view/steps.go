@@ -6,6 +6,10 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/initialize"
+	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/split"
 )
 
 // stageLine starts a line with a stage's name, in a column that is wide enough for any.
@@ -30,13 +34,13 @@ func writeStep(w io.Writer, run *stages.Run, step stages.Step) {
 
 func findings(run *stages.Run, step stages.Step) []string {
 	switch step.Name {
-	case "ingest":
+	case ingest.Name:
 		return ingestFindings(run.Data, step.Cached)
-	case "split":
+	case split.Name:
 		return []string{Count(run.Data.Train, "rating") + " to train on, " + Count(run.Data.Test, "rating") + " held out"}
-	case "init":
+	case initialize.Name:
 		return initFindings(run.Start)
-	case "optimize":
+	case optimize.Name:
 		if run.Fit.ResumedFrom > 0 && !step.Cached {
 			return []string{fmt.Sprintf("continued from iteration %d", run.Fit.ResumedFrom)}
 		}
@@ -77,7 +81,7 @@ func howItWasRead(data *stages.Data) []string {
 	return lines
 }
 
-func initFindings(start *stages.Start) []string {
+func initFindings(start *initialize.Facts) []string {
 	var lines []string
 	if start.Genres != nil {
 		lines = append(lines, "features: a constant 1, "+strings.Join(start.Genres, ", "))

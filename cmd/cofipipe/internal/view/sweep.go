@@ -59,7 +59,7 @@ func Conclusions(verdict *sweep.Verdict) []string {
 	if !verdict.Winner().Converged {
 		lines = append(lines, "The best cell did not converge: try a larger --iterations.")
 	}
-	failed := countCells(verdict, func(cell *sweep.Cell) bool { return cell.RMSE == nil })
+	failed := countCells(verdict, func(cell *sweep.Cell) bool { return cell.Value == nil })
 	if failed > 0 {
 		lines = append(lines, Count(failed, "cell")+" failed, because the fit diverged.")
 	}
@@ -100,8 +100,8 @@ func SweepCSV(w io.Writer, verdict *sweep.Verdict) error {
 	table := &Table{Header: slices.Concat(settings, []string{"rmse"}, verdictColumns, []string{"converged", "failed"})}
 	for _, cell := range verdict.Cells {
 		var rmse any
-		if cell.RMSE != nil {
-			rmse = *cell.RMSE
+		if cell.Value != nil {
+			rmse = *cell.Value
 		}
 		row := cellsOf(cell.Params, settings)
 		row = append(row, rmse)

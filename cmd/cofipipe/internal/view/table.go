@@ -11,7 +11,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/cofipipe/cofipipe/stages/ratings"
+	"github.com/cofipipe/cofipipe/stages/export"
 )
 
 const columnGap = "  "
@@ -81,7 +81,7 @@ func (t *Table) writeCSV(w io.Writer) error {
 
 func csvField(cell any) string {
 	if text, isText := cell.(string); isText {
-		return ratings.SpreadsheetText(text)
+		return export.SpreadsheetText(text)
 	}
 	return Text(cell)
 }

@@ -17,6 +17,8 @@ func Text(cell any) string {
 	switch value := cell.(type) {
 	case nil:
 		return ""
+	case []string:
+		return strings.Join(value, ", ")
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	case float32:

@@ -1,0 +1,105 @@
+package export
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+)
+
+// SpreadsheetText returns text that a spreadsheet will not run as a formula.
+func SpreadsheetText(text string) string {
+	if text == "" || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return text
+	}
+	if _, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return text
+	}
+	return "'" + text
+}
+
+// vectorsCSV writes a line for each vector: its labels, its offset and its factors.
+func vectorsCSV(header []string, labels func(row int) []string, offsets, factors []float32, rank int) []byte {
+	header = append(header, "offset")
+	for f := range rank {
+		header = append(header, fmt.Sprint("f", f+1))
+	}
+	return inParts(header, len(factors)/rank, func(text []byte, q *quoter, row int) []byte {
+		text = append(text, q.quote(labels(row)...)...)
+		text = appendNumber(text, offsets[row])
+		for _, v := range factors[row*rank:][:rank] {
+			text = appendNumber(text, v)
+		}
+		return append(text, '\n')
+	})
+}
+
+func visitsCSV(m *lowrank.Model) []byte {
+	header := []string{"user", "start", "seconds", "shift"}
+	return inParts(header, len(m.Users), func(text []byte, q *quoter, u int) []byte {
+		user := q.quote(m.Users[u])
+		for _, v := range m.Visits {
+			for at := v.Start[u]; at < v.Start[u+1]; at++ {
+				text = append(text, user...)
+				text = appendWhole(text, v.Window[at]*v.Seconds)
+				text = appendWhole(text, v.Seconds)
+				text = appendNumber(text, v.Shift[at])
+				text = append(text, '\n')
+			}
+		}
+		return text
+	})
+}
+
+// inParts writes a header line and then rows, on all cores.
+func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, row int) []byte) []byte {
+	const rowsPerTask, longestGuess = 128, 4096
+	parts := make([][]byte, 2+rows/rowsPerTask)
+	parts[0] = []byte(strings.Join(header, ",") + "\n")
+	parallel.Ranges(rows, rowsPerTask, func(from, to int) {
+		q := newQuoter()
+		text := appendRow(nil, q, from)
+		rowLength := min(len(text)+len(text)/16, longestGuess) // the other rows will be much like the first
+		text = slices.Grow(text, rowLength*(to-from))
+		for row := from + 1; row < to; row++ {
+			text = appendRow(text, q, row)
+		}
+		parts[1+from/rowsPerTask] = text
+	})
+	return bytes.Join(parts, nil)
+}
+
+// quoter writes text as the start of a CSV line. Numbers need no quoting, and skip this slower way.
+type quoter struct {
+	line   bytes.Buffer
+	writer *csv.Writer
+}
+
+func newQuoter() *quoter {
+	q := &quoter{}
+	q.writer = csv.NewWriter(&q.line)
+	return q
+}
+
+// quote returns bytes that last until its next call.
+func (q *quoter) quote(cells ...string) []byte {
+	for c := range cells {
+		cells[c] = SpreadsheetText(cells[c])
+	}
+	q.line.Reset()
+	_ = q.writer.WriteAll([][]string{cells}) // writing to memory cannot fail
+	return bytes.TrimSuffix(q.line.Bytes(), []byte("\n"))
+}
+
+func appendNumber(text []byte, v float32) []byte {
+	return strconv.AppendFloat(append(text, ','), float64(v), 'g', -1, 32)
+}
+
+func appendWhole(text []byte, n uint32) []byte {
+	return strconv.AppendUint(append(text, ','), uint64(n), 10)
+}

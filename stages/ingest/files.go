@@ -1,0 +1,78 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
+	"github.com/cofipipe/cofipipe/stages/model"
+	"github.com/cofipipe/cofipipe/stages/ratings"
+)
+
+// Me is the id of the user whose ratings the "my-ratings" setting gives.
+const Me = "me"
+
+// readRatings reads the ratings of a setting, which are a file, a table in memory, or none.
+func readRatings(ctx context.Context, w *pipeline.Work, setting string, options input.Options) (*input.Data, error) {
+	opened, err := pipeline.Open[any](w, setting)
+	if err != nil {
+		return nil, err
+	}
+	switch opened := opened.(type) {
+	case *source.File:
+		return input.Ratings(ctx, opened, options)
+	case *input.Data:
+		return opened, nil
+	}
+	return &input.Data{Table: &ratings.Table{}}, nil
+}
+
+// readTitles notes a bad file in the facts, for check to judge.
+func readTitles(ctx context.Context, w *pipeline.Work, facts *Facts) (*ratings.Titles, error) {
+	file, err := pipeline.Open[*source.File](w, "titles")
+	if file == nil || err != nil {
+		return &ratings.Titles{}, err
+	}
+	titles, err := input.Titles(ctx, file)
+	if errors.Is(err, source.ErrBad) {
+		facts.TitlesProblem = err.Error()
+		return &ratings.Titles{}, nil
+	}
+	return titles, err
+}
+
+// readMine reads the user's own ratings, of items that the other files know.
+func readMine(ctx context.Context, w *pipeline.Work, titles *ratings.Titles, all, test *ratings.Table) (*ratings.Table, error) {
+	file, err := pipeline.Open[*source.File](w, "my-ratings")
+	if file == nil || err != nil {
+		return &ratings.Table{}, err
+	}
+	rated, err := input.MyRatings(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	if len(rated) == 0 {
+		return nil, source.Badf("%s has no ratings", file.Name)
+	}
+	if slices.Contains(all.Users, Me) || slices.Contains(test.Users, Me) {
+		return nil, source.Badf("the ratings already have a user %q, so --my-ratings cannot add one", Me)
+	}
+	finder := model.NewFinder(titles, ratings.Union(all.Items, test.Items))
+	items := make([]string, len(rated))
+	values := make([]float32, len(rated))
+	for j, r := range rated {
+		values[j] = r.Value
+		items[j], err = finder.FindWhole(r.Item)
+		if err != nil {
+			return nil, source.Badf("%s line %d: %w", file.Name, r.Line, err)
+		}
+	}
+	data, err := input.Build(slices.Repeat([]string{Me}, len(rated)), items, values, nil)
+	if err != nil {
+		return nil, err
+	}
+	return data.Table, nil
+}

@@ -1,0 +1,127 @@
+// Package ingest is the first stage: it reads the user's files into tables.
+package ingest
+
+import (
+	"context"
+
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
+	"github.com/cofipipe/cofipipe/stages/ratings"
+)
+
+// Name is the name of the stage.
+const Name = "ingest"
+
+// Definition declares the stage.
+var Definition = pipeline.Define(Name, Stage)
+
+// Settings say which files to read, and how.
+type Settings struct {
+	Input []string `name:"input" path:"FILE" help:"ratings: a table, a matrix or a MAT file; a MovieLens folder or zip; - for standard input"`
+
+	Dataset string `name:"dataset" choices:"sample ml-100k ml-1m ml-10m ml-20m ml-25m ml-latest-small" key:"-" help:"the built-in synthetic sample, or a MovieLens set to download once"`
+
+	Test string `name:"test" path:"FILE" help:"ratings to score on, in place of a split"`
+
+	Titles string `name:"titles" path:"FILE" help:"item titles and genres, if they are not beside the input"`
+
+	MyRatings string `name:"my-ratings" path:"FILE" help:"your own item,rating rows, which join the training rows as user me"`
+
+	Variable string `name:"variable" help:"the variable of a MAT file that holds the ratings"`
+
+	TestVariable string `name:"test-variable" help:"the variable that holds the test ratings, in the test file or else the input"`
+
+	Rows string `name:"rows" choices:"items users" help:"read the input as a matrix with these as its rows"`
+
+	Missing string `name:"missing" help:"the value that stands for no rating"`
+
+	Columns string `name:"columns" help:"which columns hold the user, item, rating and time"`
+}
+
+// The artifacts of the stage. A table that was not given is empty.
+const (
+	Ratings   pipeline.Artifact[ratings.Table]  = "ratings"
+	Times     pipeline.Artifact[ratings.Times]  = "times"
+	Test      pipeline.Artifact[ratings.Table]  = "test file"
+	TestTimes pipeline.Artifact[ratings.Times]  = "test file's times"
+	Mine      pipeline.Artifact[ratings.Table]  = "my ratings"
+	Titles    pipeline.Artifact[ratings.Titles] = "titles"
+)
+
+// Stage makes the stage.
+func Stage(s Settings) pipeline.Stage {
+	return pipeline.Stage{Version: 1, MayRefuse: true, Check: s.check, Do: s.read}
+}
+
+func (s Settings) options() input.Options {
+	return input.Options{Variable: s.Variable, Rows: s.Rows, Missing: s.Missing, Columns: s.Columns}
+}
+
+func (s Settings) check(steps pipeline.Steps) error {
+	if err := s.options().Check(); err != nil {
+		return settings.Mark(settings.ErrUsage, err)
+	}
+	// A bad titles file stops a run that names it, but not one that it merely lies beside.
+	if facts := FactsOf(steps); facts != nil && facts.TitlesProblem != "" && s.Titles != "" {
+		return source.Badf("%s", facts.TitlesProblem)
+	}
+	return nil
+}
+
+func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
+	data, err := readRatings(ctx, w, "input", s.options())
+	if err != nil {
+		return nil, err
+	}
+	testOptions := s.options()
+	if s.TestVariable != "" || w.SameFile("input", "test") {
+		testOptions.Variable = s.TestVariable
+	}
+	testData, err := readRatings(ctx, w, "test", testOptions)
+	if err != nil {
+		return nil, err
+	}
+	facts := newFacts(data, testData)
+	test := rowsOf(testData)
+	all, err := withoutTestRows(rowsOf(data), test, facts)
+	if err != nil {
+		return nil, err
+	}
+	titles, err := readTitles(ctx, w, facts)
+	if err != nil {
+		return nil, err
+	}
+	mine, err := readMine(ctx, w, titles, all.Table, test.Table)
+	if err != nil {
+		return nil, err
+	}
+	if err := facts.describe(all.Table, test.Table, mine, titles); err != nil {
+		return nil, err
+	}
+	Ratings.Write(w, all.Table)
+	Times.Write(w, all.Times)
+	Test.Write(w, test.Table)
+	TestTimes.Write(w, test.Times)
+	Mine.Write(w, mine)
+	Titles.Write(w, titles)
+	return facts, nil
+}
+
+func rowsOf(data *input.Data) ratings.Rows {
+	return ratings.Rows{Table: data.Table, Times: &ratings.Times{Seconds: data.Times.Seconds}}
+}
+
+// withoutTestRows keeps a rating that is in both files from being trained on.
+func withoutTestRows(all, test ratings.Rows, facts *Facts) (ratings.Rows, error) {
+	if test.Table.Len() == 0 {
+		return all, nil
+	}
+	rest := all.Where(all.Table.Shared(test.Table), false)
+	if rest.Table.Len() == 0 {
+		return rest, source.Badf("the test file holds every rating of the input, which leaves none to train on")
+	}
+	facts.Overlap = all.Table.Len() - rest.Table.Len()
+	return rest, nil
+}

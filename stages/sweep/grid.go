@@ -1,0 +1,178 @@
+package sweep
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/request"
+	"github.com/cofipipe/cofipipe/stages/internal/solver"
+	"github.com/cofipipe/cofipipe/stages/split"
+	"github.com/cofipipe/cofipipe/storage"
+)
+
+// axes lists, for each setting after split, the values to try.
+type axes map[string][]string
+
+// Sweeps says whether a sweep can try several values of a setting.
+func Sweeps(s settings.Setting) bool { return slices.Contains(ratingModel.stageNames(), s.Stage) }
+
+// parseAxes checks the settings, and parts them into those of the data and the rest.
+func parseAxes(given stages.Settings) (data settings.Values, grid axes, err error) {
+	data, grid = settings.Values{}, axes{}
+	cells := 1
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		setting, err := stages.Schema.Lookup(name)
+		if err != nil {
+			return nil, nil, err
+		}
+		values, err := parseList(setting, given[name])
+		if err != nil {
+			return nil, nil, err
+		}
+		cells *= len(values)
+		switch {
+		case len(values) == 0 || len(values) > 1 && !Sweeps(setting):
+			return nil, nil, settings.Usagef(
+				"a sweep takes one --%s: its cells must share their rows, and only the winner is exported", name)
+		case cells > mostCells:
+			return nil, nil, settings.Usagef("the grid has more than %d cells", mostCells)
+		case slices.Contains(request.DataStages, setting.Stage) || name == "pool-test":
+			data[name] = values[0]
+		default:
+			grid[name] = values
+		}
+	}
+	return data, grid, nil
+}
+
+// parseList checks each value to try. A setting that repeats has one value, however many parts that has.
+func parseList(setting settings.Setting, given any) (values []string, err error) {
+	list := settings.Elements(given)
+	if setting.Repeats {
+		list = []any{given}
+	}
+	for _, element := range list {
+		parsed, err := request.Parse(stages.Pipeline, map[string]any{setting.Name: element})
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, parsed[setting.Name])
+	}
+	return values, nil
+}
+
+// combinations lists every choice of one value from each axis, the last setting changing fastest.
+func (grid axes) combinations() []settings.Values {
+	all := []settings.Values{{}}
+	for _, setting := range stages.Schema {
+		if grid[setting.Name] == nil {
+			continue
+		}
+		var longer []settings.Values
+		for _, combination := range all {
+			for _, value := range grid[setting.Name] {
+				longer = append(longer, combination.With(settings.Values{setting.Name: value}))
+			}
+		}
+		all = longer
+	}
+	return all
+}
+
+// The grid of a sweep that lists nothing. Lambdas are multiples of a typical one.
+var (
+	defaultFeatures  = []string{"10", "20", "50", "100"}
+	defaultMultiples = []float64{0.35, 0.5, 0.7, 1, 1.4, 2}
+)
+
+// addDefaultAxes gives a grid of one cell some lambdas and feature counts, where they have a use.
+func (s *sweep) addDefaultAxes(ctx context.Context, grid axes) error {
+	combinations := grid.combinations()
+	if len(combinations) > 1 {
+		return nil
+	}
+	values, err := request.Values(stages.Pipeline.Schema(), combinations[0])
+	if err != nil {
+		return err
+	}
+	if values.Has("features") && grid["features"] == nil {
+		grid["features"] = defaultFeatures
+	}
+	if !values.Has("lambda") || grid["lambda"] != nil {
+		return nil
+	}
+	typical, err := s.typicalLambda(ctx)
+	if err != nil {
+		return err
+	}
+	for _, multiple := range defaultMultiples {
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(multiple*typical, 'g', 2, 64), 64)
+		grid["lambda"] = append(grid["lambda"], settings.FormatNumber(rounded))
+	}
+	return nil
+}
+
+// typicalLambda returns a lambda that suits the training rows' size and scale.
+func (s *sweep) typicalLambda(ctx context.Context) (float64, error) {
+	const damping = 3 // any usual value gives about the same spread
+	train, err := split.Train.Get(ctx, s.chain)
+	if err != nil {
+		return 0, err
+	}
+	offsets := lowrank.FitOffsets(lowrank.Baseline, damping, &train.ByUser, train.ByItem())
+	return solver.NoiseLambda(&train.ByUser, offsets.Spread(&train.ByUser)), nil
+}
+
+// addCells resolves the grid's combinations. A setting is dropped from a combination that has no use
+// for it, and combinations that come out equal count once.
+func (s *sweep) addCells(ctx context.Context, grid axes) error {
+	schema := stages.Pipeline.Schema()
+	combinations := grid.combinations()
+	used := settings.Values{}
+	for _, combination := range combinations {
+		maps.Copy(used, request.Useful(schema, combination))
+	}
+	// A setting that no cell uses stays in them all, to be judged as in a run.
+	unused := combinations[0].Without(slices.Collect(maps.Keys(used))...)
+	for _, name := range slices.Sorted(maps.Keys(unused)) {
+		if len(grid[name]) > 1 {
+			setting, _ := schema.Lookup(name)
+			return settings.Usagef("a list of --%s has no use with this --%s", name, setting.DependsOn())
+		}
+	}
+
+	seen := map[storage.Key]bool{}
+	for _, combination := range combinations {
+		c, err := s.resolveCell(ctx, request.Useful(schema, combination).With(unused))
+		if err != nil {
+			return err
+		}
+		identity := stages.Pipeline.Identity(c.Job.Config)
+		if seen[identity] {
+			c.Close()
+			continue
+		}
+		seen[identity] = true
+		s.cells = append(s.cells, c)
+		if err := stages.Pipeline.Check(c.Job.Config, c.Job.Given, s.chain.Steps); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// resolveCell makes the job of a run with the given settings on the sweep's data.
+func (s *sweep) resolveCell(ctx context.Context, given settings.Values) (*candidate, error) {
+	job := s.data.Job
+	data := &storage.Run{Settings: job.Config.Values, Chosen: job.Chosen, Files: job.Config.Hashes(), Steps: s.chain.Steps}
+	resolved, err := request.Request{Pipeline: stages.Pipeline, Given: given, Parent: data, Resumes: true}.Resolve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &candidate{Resolved: resolved, subject: s.subject}, nil
+}

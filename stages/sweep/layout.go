@@ -1,0 +1,150 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/export"
+	"github.com/cofipipe/cofipipe/stages/ingest"
+)
+
+// This file finds the shape of a set of cells: its axes, its edges, and a plane to show as a table.
+
+// axesOf lists the settings in which the cells differ.
+func axesOf(cells []*Cell) []string {
+	axes := []string{}
+	for _, s := range stages.Schema {
+		values := valuesOf(cells, s.Name)
+		// A setting that is absent for want of a use is no difference, but a file that is absent is.
+		lacks := func(c *Cell) bool { return c.Params[s.Name] == nil }
+		someLackIt := s.Stage == ingest.Name && len(values) == 1 && slices.ContainsFunc(cells, lacks)
+		if s.Stage != export.Name && (len(values) > 1 || someLackIt) {
+			axes = append(axes, s.Name)
+		}
+	}
+	return axes
+}
+
+// Values returns the distinct values that the cells have for a setting, numbers first and rising.
+func (v *Verdict) Values(name string) []any { return valuesOf(v.Cells, name) }
+
+func valuesOf(cells []*Cell, name string) (values []any) {
+	seen := map[string]bool{}
+	for _, cell := range cells {
+		value, ok := cell.Params[name]
+		if spelled := spell(value); ok && !seen[spelled] {
+			seen[spelled] = true
+			values = append(values, value)
+		}
+	}
+	slices.SortStableFunc(values, func(a, b any) int { return cmp.Compare(number(a), number(b)) })
+	return values
+}
+
+// spell makes any value comparable, a list of files included.
+func spell(value any) string { return fmt.Sprintf("%#v ", value) }
+
+// number sorts words after all numbers.
+func number(value any) float64 {
+	if n, ok := value.(float64); ok {
+		return n
+	}
+	return math.Inf(1)
+}
+
+// placeApartFrom spells a cell's place on all the axes but some.
+func (v *Verdict) placeApartFrom(c *Cell, some ...string) (place string) {
+	for _, axis := range v.Axes {
+		if !slices.Contains(some, axis) {
+			place += spell(c.Params[axis])
+		}
+	}
+	return place
+}
+
+// Edge is a setting whose best value is the least or greatest that was tried.
+type Edge struct {
+	Setting string
+	Highest bool
+}
+
+// tunable lists the settings whose numbers lie on a scale that has a best point.
+var tunable = []string{"lambda", "features", "lambda-exponent", "damping"}
+
+// Edges says in which directions a better cell may lie beyond the grid.
+func (v *Verdict) Edges() (edges []Edge) {
+	winner := v.Winner()
+	for _, name := range tunable {
+		var tried []float64 // on the line through the winner
+		for _, c := range v.Cells {
+			value, isNumber := c.Params[name].(float64)
+			if isNumber && v.placeApartFrom(c, name) == v.placeApartFrom(winner, name) {
+				tried = append(tried, value)
+			}
+		}
+		best, isNumber := winner.Params[name].(float64)
+		switch {
+		case !isNumber || slices.Min(tried) == slices.Max(tried):
+		case best == slices.Max(tried):
+			edges = append(edges, Edge{Setting: name, Highest: true})
+		case best == slices.Min(tried) && best > 0:
+			edges = append(edges, Edge{Setting: name})
+		}
+	}
+	return edges
+}
+
+// PlaneAxes names the settings of the rows and the columns of a table of the cells.
+func (v *Verdict) PlaneAxes() (lambda, features string) { return "lambda", "features" }
+
+// Plane returns the largest set of cells that differ only in the PlaneAxes; of equal sets, the better.
+func (v *Verdict) Plane() *Verdict {
+	lambda, features := v.PlaneAxes()
+	planes := map[string][]*Cell{}
+	for _, c := range v.Cells {
+		if c.Params[lambda] != nil {
+			place := v.placeApartFrom(c, lambda, features)
+			planes[place] = append(planes[place], c)
+		}
+	}
+	var largest []*Cell
+	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), byGap) {
+		if plane := planes[v.placeApartFrom(c, lambda, features)]; c.Value != nil && len(plane) > len(largest) {
+			largest = plane
+		}
+	}
+	return &Verdict{By: v.By, Cells: largest, Axes: axesOf(largest)}
+}
+
+// HasGrid says whether the cells of the Plane differ along both of its axes.
+func (v *Verdict) HasGrid() bool {
+	lambda, features := v.PlaneAxes()
+	axes := v.Plane().Axes
+	return slices.Contains(axes, lambda) && slices.Contains(axes, features)
+}
+
+// At returns the best cell with the given values of the PlaneAxes, or nil.
+func (v *Verdict) At(lambda, features any) *Cell {
+	row, column := v.PlaneAxes()
+	there := slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool {
+		return c.Params[row] != lambda || c.Params[column] != features
+	})
+	if len(there) == 0 {
+		return nil
+	}
+	return slices.MinFunc(there, byGap)
+}
+
+// byGap puts the best cell first, and failed ones last.
+func byGap(a, b *Cell) int {
+	gap := func(c *Cell) float64 {
+		if c.Value == nil {
+			return math.Inf(1)
+		}
+		return c.Gap
+	}
+	return cmp.Compare(gap(a), gap(b))
+}
