@@ -1,0 +1,145 @@
+// Package lists scores top-N lists on held-out rows.
+//
+// A user's list ranks every item that is not among their training rows. A hit is one of their
+// held-out rows that they liked. Only users with a hit are scored. A user without training rows
+// gets the popular list, and an item without any is a miss.
+package lists
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/topn"
+	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/stages/ratings"
+)
+
+// Judge scores any number of models on one sample of users. Items and users have their numbers in the training rows.
+type Judge struct {
+	train   *ratings.Table
+	users   []user
+	popular *topn.Index
+}
+
+type user struct {
+	id       string
+	row      int     // in the training rows, or lowrank.Unknown
+	hits     []int32 // the liked held-out items that have training rows, in rising order
+	relevant int     // all the liked held-out items
+}
+
+// Liked returns the lowest value that is a hit by default: the first above the training mean or,
+// where all values are equal, as without ratings, that value.
+func Liked(train *ratings.Table) float32 {
+	summary := train.ByUser.Summarize()
+	if summary.Min == summary.Max {
+		return summary.Min
+	}
+	liked := float32(summary.Mean)
+	if float64(liked) <= summary.Mean {
+		liked = math.Nextafter32(liked, math.MaxFloat32)
+	}
+	return liked
+}
+
+// NewJudge prepares to score lists, where held-out values of at least liked are hits. If more than
+// mostUsers have a hit, it takes a sample that depends on their ids alone. Zero takes all.
+func NewJudge(train, held *ratings.Table, liked float32, mostUsers int) *Judge {
+	j := &Judge{train: train, popular: PopularIndex(train.ByUser.ColumnCounts())}
+	rows := ratings.Positions(held.Users, train.Users)
+	items := ratings.Positions(held.Items, train.Items)
+	for _, r := range sample(held, liked, mostUsers) {
+		u := user{id: held.Users[r], row: int(rows[r])}
+		heldItems, values := held.ByUser.Row(r)
+		for at, item := range heldItems {
+			if values[at] < liked {
+				continue
+			}
+			u.relevant++
+			if items[item] != lowrank.Unknown {
+				u.hits = append(u.hits, items[item])
+			}
+		}
+		j.users = append(j.users, u)
+	}
+	return j
+}
+
+// sample returns the rows of the users to score, in rising order.
+func sample(held *ratings.Table, liked float32, most int) (rows []int) {
+	const seed = 0x11575 // any, but not that of the pools
+	hashes := make([]uint64, len(held.Users))
+	for r, id := range held.Users {
+		if _, values := held.ByUser.Row(r); slices.Max(values) >= liked {
+			rows = append(rows, r)
+			hashes[r] = xxh3.HashStringSeed(id, seed)
+		}
+	}
+	if most == 0 || len(rows) <= most {
+		return rows
+	}
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(hashes[a], hashes[b]) })
+	rows = rows[:most]
+	slices.Sort(rows)
+	return rows
+}
+
+// PopularIndex ranks items by their number of training rows, for any query without a vector.
+func PopularIndex(counts []int32) *topn.Index {
+	popularity := make([]float32, len(counts))
+	for item, count := range counts {
+		popularity[item] = float32(count)
+	}
+	return topn.NewIndex(0, nil, popularity)
+}
+
+// Users is the number of users who are scored. With none, there are no Scores.
+func (j *Judge) Users() int { return len(j.users) }
+
+// Scores are the metrics of lists, with the sums behind those that are means.
+type Scores struct {
+	metric.Lists
+	Sums map[*metric.Metric]metric.Sums
+}
+
+// Popular scores the lists of the most popular items.
+func (j *Judge) Popular(ctx context.Context, top int) (*Scores, error) {
+	return j.Score(ctx, j.popular, func(int) []float32 { return nil }, top)
+}
+
+// Score scores the lists that an index gives for the users' vectors.
+func (j *Judge) Score(ctx context.Context, index *topn.Index, vector func(user int) []float32, top int) (*Scores, error) {
+	// Few enough to keep the lists small and to notice a cancel, and enough to fill all cores.
+	const picksAtOnce, fewestUsers = 1 << 15, 256
+
+	t := newTally(len(j.train.Items), top)
+	for batch := range slices.Chunk(j.users, max(picksAtOnce/top, fewestUsers)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		var known []user
+		var queries []topn.Query
+		var general []topn.Candidate
+		for _, u := range batch {
+			if u.row != lowrank.Unknown {
+				seen, _ := j.train.ByUser.Row(u.row)
+				known = append(known, u)
+				queries = append(queries, topn.Query{Vector: vector(u.row), Skip: seen})
+				continue
+			}
+			if general == nil {
+				general = j.popular.Best([]topn.Query{{}}, top)[0]
+			}
+			t.add(u, general)
+		}
+		for at, list := range index.Best(queries, top) {
+			t.add(known[at], list)
+		}
+	}
+	return t.scores(), nil
+}
