@@ -35,7 +35,9 @@ func TestArraysAreNamedByPath(t *testing.T) {
 		List    []pair
 		Skipped pair `msgpack:"-"`
 	}{Renamed: &pair{}, List: make([]pair, 2)}
-	want := []string{"Left", "Right", "Old.Left", "Old.Right", "List.0.Left", "List.0.Right", "List.1.Left", "List.1.Right"}
+	want := []string{
+		"Left", "Right", "Old.Left", "Old.Right", "List.0.Left", "List.0.Right", "List.1.Left", "List.1.Right",
+	}
 	equal(t, "names", must(Encode(value)).contents.Names, want)
 }
 

@@ -16,7 +16,7 @@ func (s *Store) Load(ctx context.Context, hash Hash, into any) error {
 	return s.read(ctx, func(snap *snapshot) error {
 		err := snap.loadArtifact(ctx, hash, into)
 		if errors.Is(err, errBadPiece) {
-			return lost("artifact %s is missing or corrupt", hash)
+			return lost(fmt.Sprintf("artifact %s is missing or corrupt", hash))
 		}
 		return err
 	})
@@ -53,7 +53,7 @@ func (s *snapshot) verifyArtifact(ctx context.Context, hash Hash) error {
 	if err != nil {
 		return err
 	}
-	return inParallel(ctx, len(c.Pieces), func(i int) error { return s.loadPiece(c.Pieces[i], nil) })
+	return inParallel(ctx, len(c.Pieces), func(i int) error { return s.verifyPiece(c.Pieces[i]) })
 }
 
 // loadArtifact decodes the header first, because it says which nested structs, and so which arrays, there are.
@@ -76,7 +76,7 @@ func (s *snapshot) loadArtifact(ctx context.Context, hash Hash, into any) error 
 	return s.loadParts(ctx, c, parts)
 }
 
-// allocateArrays makes the arrays of into, and puts the memory of each at its stored position in memory.
+// allocateArrays makes the arrays of into. It sets memory[i] to the bytes that stored array i is to fill.
 func (c *contents) allocateArrays(into any, memory [][]byte) error {
 	arrays, err := arraysOf(into)
 	if err != nil {
@@ -107,12 +107,12 @@ func (c *contents) allocateArrays(into any, memory [][]byte) error {
 func (s *snapshot) loadParts(ctx context.Context, c *contents, parts [][]byte) error {
 	var hashes []Hash
 	var targets [][]byte
-	first := 0 // the part's first piece
+	start := 0 // the part's first piece
 	for i, part := range parts {
 		pieces := slices.Collect(slices.Chunk(part, pieceSize))
-		hashes = append(hashes, c.Pieces[first:first+len(pieces)]...)
+		hashes = append(hashes, c.Pieces[start:start+len(pieces)]...)
 		targets = append(targets, pieces...)
-		first += (c.Sizes[i] + pieceSize - 1) / pieceSize
+		start += (c.Sizes[i] + pieceSize - 1) / pieceSize
 	}
 	return inParallel(ctx, len(hashes), func(i int) error { return s.loadPiece(hashes[i], targets[i]) })
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -28,7 +29,8 @@ func largeRun() (artifacts []*Artifact) {
 }
 
 func BenchmarkLargeRun(b *testing.B) {
-	artifacts, s := largeRun(), At(filepath.Join(b.TempDir(), "bench.db"))
+	artifacts := largeRun()
+	s := At(filepath.Join(b.TempDir(), "bench.db"))
 	put := func() {
 		for _, a := range artifacts {
 			ok(s.PutResult(background, Result{Key: Key(a.Hash)}, a))
@@ -67,9 +69,9 @@ func BenchmarkSweep(b *testing.B) {
 	for b.Loop() {
 		s := At(filepath.Join(b.TempDir(), "bench.db"))
 		var cells sync.WaitGroup
-		for worker := range 5 {
+		for share := range slices.Chunk(values, 25) {
 			cells.Go(func() {
-				for _, value := range values[25*worker:][:25] {
+				for _, value := range share {
 					must(s.Result(background, KeyOf(value.Name)))
 					load(s, putResult(s, value.Name, value).Outputs["out"])
 					ok(s.DropCheckpoint(background, KeyOf(value.Name)))
@@ -83,9 +85,10 @@ func BenchmarkSweep(b *testing.B) {
 
 func Benchmark500Runs(b *testing.B) {
 	s := At(filepath.Join(b.TempDir(), "bench.db"))
-	step := Step{Result: Result{Manifest: string(make([]byte, 250)), Outputs: map[string]Hash{"out": hashOf(nil)}}}
+	result := Result{Manifest: string(make([]byte, 250)), Outputs: map[string]Hash{"out": hashOf(nil)}}
+	steps := slices.Repeat([]Step{{Result: result}}, 7)
 	for i := range 500 {
-		ok(s.StartRun(background, &Run{Identity: KeyOf(fmt.Sprint(i)), Steps: []Step{step, step, step, step, step, step, step}}))
+		ok(s.StartRun(background, &Run{Identity: KeyOf(fmt.Sprint(i)), Steps: steps}))
 	}
 	for b.Loop() {
 		must(s.Runs(background))

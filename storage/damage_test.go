@@ -12,9 +12,13 @@ import (
 	"testing"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/cofipipe/cofipipe/storage/internal/boltfile"
 )
 
 var flips = flag.Int("flips", 50, "how many bit flips TestFlippedBits tries")
+
+const pageSize = boltfile.PageSize
 
 // specimen is a store with branch pages, free pages, and pieces both in line and on pages of their own.
 type specimen struct {
@@ -28,34 +32,33 @@ func newSpecimen(t *testing.T) specimen {
 	values := map[Hash]*sample{}
 	for i := range 24 {
 		value := newSample(i, 10+i%4*i*20)
-		values[putRun(s, value.Name, value).Steps[0].Outputs["out"]] = value
+		run := putRun(s, value.Name, value)
+		values[output(run, 0)] = value
 	}
-	ok(s.PutCheckpoint(background, "fit", 1, must(Encode(newSample(99, 10)))))
+	putCheckpoint(s, "fit", 1, newSample(99, 10))
 	ok(s.PutSweep(background, Sweep{Identity: "sweep"}))
-	return specimen{must(os.ReadFile(s.Path())), must(s.Runs(background)), values}
+	return specimen{file: bytesOf(s), runs: must(s.Runs(background)), values: values}
 }
 
-func storeOf(t *testing.T, file []byte) *Store {
-	path := filepath.Join(t.TempDir(), "damaged.db")
-	ok(os.WriteFile(path, file, 0o666))
-	return At(path)
-}
-
-// read fails the test on a wrong answer, and counts the runs and artifacts that are refused as damaged.
-func (sp specimen) read(t *testing.T, s *Store) (refused int) {
-	count := func(err error, right bool) {
+// refusals reads the runs and each artifact from a copy of the specimen, and counts the reads that are
+// refused as damaged. A wrong answer fails the test.
+func (sp specimen) refusals(t *testing.T, s *Store) int {
+	refused := 0
+	judge := func(got, want any, err error) {
 		if errors.Is(err, ErrDamaged) {
 			refused++
-		} else if err != nil || !right {
+			return
+		}
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("wrong answer, with error %v", err)
 		}
 	}
 	runs, err := s.Runs(background)
-	count(err, reflect.DeepEqual(runs, sp.runs))
+	judge(runs, sp.runs, err)
 	for hash, want := range sp.values {
 		got := new(sample)
 		err := s.Load(background, hash, got)
-		count(err, reflect.DeepEqual(got, want))
+		judge(got, want, err)
 		if whole, _ := s.Whole(background, hash); whole != (err == nil) {
 			t.Fatalf("Whole says %v, but Load %v", whole, err)
 		}
@@ -66,58 +69,60 @@ func (sp specimen) read(t *testing.T, s *Store) (refused int) {
 func TestFlippedBits(t *testing.T) {
 	sp := newSpecimen(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	outcomes := map[string]int{}
+	reaches := []int{16, 80, 400, pageSize} // most flips go where bbolt keeps its headers and links
 	for range *flips {
-		// Most flips go where bbolt keeps its headers and links.
-		reach := []int{16, 80, 400, pageSize}[random.IntN(4)]
-		at, bit := random.IntN(len(sp.file)/pageSize)*pageSize+random.IntN(reach), random.IntN(8)
-		t.Run(fmt.Sprintf("page %d byte %d bit %d", at/pageSize, at%pageSize, bit), func(t *testing.T) {
+		page := random.IntN(len(sp.file) / pageSize)
+		offset := random.IntN(reaches[random.IntN(len(reaches))])
+		bit := random.IntN(8)
+		t.Run(fmt.Sprintf("page %d byte %d bit %d", page, offset, bit), func(t *testing.T) {
 			file := bytes.Clone(sp.file)
-			file[at] ^= 1 << bit
-			outcomes[sp.survive(t, storeOf(t, file))]++
+			file[page*pageSize+offset] ^= 1 << bit
+			sp.checkRecovery(t, storeOf(t, file))
 		})
 	}
-	t.Log(outcomes)
 }
 
-// survive reads, checks, salvages and writes a store that may be damaged, and says how bad it was.
-func (sp specimen) survive(t *testing.T, s *Store) (outcome string) {
-	refused := sp.read(t, s)
+// checkRecovery reads, checks, salvages and writes a store that may be damaged.
+func (sp specimen) checkRecovery(t *testing.T, s *Store) {
+	refused := sp.refusals(t, s)
 	report := must(s.Check(background))
-	if refused > 0 && len(report.Problems) == 0 {
+	isDamaged := len(report.Problems) > 0
+	if refused > 0 && !isDamaged {
 		t.Fatal("Check missed the damage")
 	}
-	outcome = "harmless"
-	if len(report.Problems) > 0 {
-		saved := At(s.Path() + ".saved")
-		must(saved.Merge(background, s))
-		runs := must(saved.Runs(background))
-		for _, run := range runs {
-			equal(t, "salvaged run", run.Steps, sp.runs[len(sp.runs)-run.Number].Steps[:len(run.Steps)])
-		}
-		left := must(saved.Check(background))
-		equal(t, "damage copied", left.Remedy == salvageRemedy, false)
-		lost := len(sp.runs) - len(runs) + len(left.AffectedRuns)
-		outcome = "salvaged, " + []string{"no run", "one run", "more runs"}[min(lost, 2)] + " hurt"
+	if isDamaged {
+		sp.checkSalvage(t, s)
 	}
-
 	if report.Remedy == salvageRemedy {
 		err := s.PutResult(background, Result{Key: "new"}, must(Encode(newSample(100, 5000))))
-		if err != nil && !errors.Is(err, ErrDamaged) || sp.read(t, s) > refused {
+		if err != nil {
+			wantKind(t, err, ErrDamaged)
+		}
+		if sp.refusals(t, s) > refused {
 			t.Fatalf("a write did harm, with error %v", err)
 		}
-		return outcome
+		return
 	}
-	for _, value := range sp.values {
-		if len(report.Problems) > 0 {
+	if isDamaged {
+		for _, value := range sp.values {
 			putResult(s, value.Name, value)
 		}
 	}
 	ok(s.DropCheckpoint(background, "fit"))
 	must(s.Prune(background, PruneOptions{}))
-	equal(t, "refused after a rerun and a prune", sp.read(t, s), 0)
+	equal(t, "refused after a rerun and a prune", sp.refusals(t, s), 0)
 	equal(t, "problems after a rerun and a prune", must(s.Check(background)).Problems, nil)
-	return outcome
+}
+
+// checkSalvage merges a damaged store into a new one, which must have a sound structure and no wrong run.
+func (sp specimen) checkSalvage(t *testing.T, damaged *Store) {
+	saved := At(damaged.Path() + ".saved")
+	must(saved.Merge(background, damaged))
+	for _, run := range must(saved.Runs(background)) {
+		original := sp.runs[len(sp.runs)-run.Number]
+		equal(t, "salvaged run", run.Steps, original.Steps[:len(run.Steps)])
+	}
+	equal(t, "damage copied", must(saved.Check(background)).Remedy == salvageRemedy, false)
 }
 
 func TestDamagedMetaPageIsReported(t *testing.T) {
@@ -130,61 +135,72 @@ func TestDamagedMetaPageIsReported(t *testing.T) {
 		wantError(t, err, "meta pages")
 		saved := newStore(t)
 		equal(t, "problems", len(must(saved.Merge(t.Context(), s)).Problems), 1)
-		equal(t, "refused once salvaged", sp.read(t, saved), 0)
+		equal(t, "refused once salvaged", sp.refusals(t, saved), 0)
 	}
+}
+
+// foreignFile is another program's bbolt file.
+func foreignFile(t *testing.T, pageSize int) []byte {
+	path := filepath.Join(t.TempDir(), "foreign.db")
+	changeWithBolt(path, pageSize, func(tx *bolt.Tx) error {
+		return must(tx.CreateBucket([]byte("runs"))).Put([]byte("1"), nil)
+	})
+	return must(os.ReadFile(path))
 }
 
 func TestTruncatedAndForeignFilesAreLeftAlone(t *testing.T) {
 	sp := newSpecimen(t)
-	foreign := func(pageSize int) []byte {
-		path := filepath.Join(t.TempDir(), "foreign.db")
-		db := must(bolt.Open(path, 0o666, &bolt.Options{PageSize: pageSize}))
-		ok(db.Update(func(tx *bolt.Tx) error { return must(tx.CreateBucket([]byte("runs"))).Put([]byte("1"), nil) }))
-		ok(db.Close())
-		return must(os.ReadFile(path))
-	}
-	for _, c := range []struct {
+	cases := []struct {
 		cause string
 		file  []byte
 	}{
-		{"only 0 bytes", nil},
-		{"only 5000 bytes", sp.file[:5000]},
-		{"truncated", sp.file[:2*pageSize]},
-		{"truncated", sp.file[:len(sp.file)/2]},
-		{"truncated", sp.file[:len(sp.file)-1]},
-		{"does not start as", bytes.Repeat([]byte("1,2,3\n"), 5000)},
-		{"does not start as", foreign(4 * pageSize)},
-		{"holds no cofipipe store", foreign(pageSize)},
-	} {
+		{cause: "only 0 bytes"},
+		{cause: "only 5000 bytes", file: sp.file[:5000]},
+		{cause: "truncated", file: sp.file[:2*pageSize]},
+		{cause: "truncated", file: sp.file[:len(sp.file)/2]},
+		{cause: "truncated", file: sp.file[:len(sp.file)-1]},
+		{cause: "does not start as", file: bytes.Repeat([]byte("1,2,3\n"), 5000)},
+		{cause: "does not start as", file: foreignFile(t, 4*pageSize)},
+		{cause: "holds no cofipipe store", file: foreignFile(t, pageSize)},
+	}
+	for _, c := range cases {
 		s := storeOf(t, c.file)
-		_, read := s.Runs(t.Context())
-		for _, err := range []error{read, s.PutResult(t.Context(), Result{Key: "k"})} {
+		_, readErr := s.Runs(t.Context())
+		writeErr := s.PutResult(t.Context(), Result{Key: "k"})
+		for _, err := range []error{readErr, writeErr} {
 			wantError(t, err, c.cause)
-			equal(t, "is ErrDamaged", errors.Is(err, ErrDamaged), true)
+			wantKind(t, err, ErrDamaged)
 		}
-		if report, err := s.Check(t.Context()); err == nil {
-			wantError(t, errors.New(report.Problems[0]), c.cause)
-		} else {
-			wantError(t, err, c.cause)
+		report, checkErr := s.Check(t.Context())
+		if checkErr == nil {
+			checkErr = errors.New(report.Problems[0])
 		}
-		equal(t, "unchanged", bytes.Equal(must(os.ReadFile(s.Path())), c.file), true)
+		wantError(t, checkErr, c.cause)
+		equal(t, "unchanged", bytes.Equal(bytesOf(s), c.file), true)
 	}
 }
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	s := At(filepath.Join(t.TempDir(), "new.db"))
 	putRun(s, "a")
-	db := must(bolt.Open(s.Path(), 0, nil))
-	ok(db.Update(func(tx *bolt.Tx) error {
-		return tx.Bucket([]byte(storeBucket)).Put([]byte(formatKey), must(seal(storeBucket, formatKey, 3)))
-	}))
-	ok(db.Close())
-	_, read := s.Result(t.Context(), "k")
-	_, check := s.Check(t.Context())
-	for _, err := range []error{read, check, s.PutResult(t.Context(), Result{Key: "k"})} {
-		wantError(t, err, "it has format 3")
-		equal(t, "is ErrTooNew", errors.Is(err, ErrTooNew), true)
+	changeWithBolt(s.Path(), pageSize, func(tx *bolt.Tx) error {
+		return tx.Bucket([]byte(storeBucket)).Put([]byte(formatKey), must(seal(storeBucket, formatKey, formatVersion+1)))
+	})
+	_, readErr := s.Result(t.Context(), "k")
+	_, checkErr := s.Check(t.Context())
+	writeErr := s.PutResult(t.Context(), Result{Key: "k"})
+	for _, err := range []error{readErr, checkErr, writeErr} {
+		wantError(t, err, fmt.Sprint("it has format ", formatVersion+1))
+		wantKind(t, err, ErrTooNew)
 	}
+}
+
+// corrupt flips a bit in the stored values of a sample.
+func corrupt(s *Store, value *sample) {
+	file := bytesOf(s)
+	values := array{value: reflect.ValueOf(value.Values)}.bytes()
+	file[bytes.Index(file, values)+len(values)/2] ^= 1
+	ok(os.WriteFile(s.Path(), file, 0o666))
 }
 
 func TestCheckNamesRunsAndRerunHeals(t *testing.T) {
@@ -192,12 +208,13 @@ func TestCheckNamesRunsAndRerunHeals(t *testing.T) {
 	shared := newSample(1, 5000)
 	putRun(s, "a", shared)
 	putRun(s, "b", newSample(2, 5000))
-	hash := putRun(s, "c", shared).Steps[0].Outputs["out"]
-	file := must(os.ReadFile(s.Path()))
-	file[bytes.Index(file, array{value: reflect.ValueOf(shared.Values)}.bytes())+100] ^= 1
-	ok(os.WriteFile(s.Path(), file, 0o666))
+	hash := output(putRun(s, "c", shared), 0)
+	corrupt(s, shared)
 
-	equal(t, "affected", must(s.Check(t.Context())).AffectedRuns, []int{1, 3})
+	report := must(s.Check(t.Context()))
+	equal(t, "affected", report.AffectedRuns, []int{1, 3})
+	problem := fmt.Sprintf(`artifact %s, output "out" of stage fit, is missing or corrupt`, hash)
+	equal(t, "problems", report.Problems, []string{problem})
 	wantError(t, s.Load(t.Context(), hash, new(sample)), "repeat the command")
 	putRun(s, "a", shared)
 	equal(t, "healed", load(s, hash), shared)

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -34,7 +35,8 @@ func newSample(seed, n int) *sample {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	s := &sample{Name: fmt.Sprint("sample ", seed), Index: make([]int32, n), Values: make([]float32, n)}
 	for i := range n {
-		s.Index[i], s.Values[i] = random.Int32N(60000), random.Float32()
+		s.Index[i] = random.Int32N(60000)
+		s.Values[i] = random.Float32()
 	}
 	return s
 }
@@ -65,6 +67,13 @@ func wantError(t *testing.T, err error, text string) {
 	}
 }
 
+func wantKind(t *testing.T, err, kind error) {
+	t.Helper()
+	if !errors.Is(err, kind) {
+		t.Errorf("got error %v, want %v", err, kind)
+	}
+}
+
 func filesIn(folder string) (names []string) {
 	for _, file := range must(os.ReadDir(folder)) {
 		names = append(names, file.Name())
@@ -73,6 +82,22 @@ func filesIn(folder string) (names []string) {
 }
 
 func sizeOf(s *Store) int64 { return must(os.Stat(s.Path())).Size() }
+
+func bytesOf(s *Store) []byte { return must(os.ReadFile(s.Path())) }
+
+// storeOf makes a store of these bytes.
+func storeOf(t *testing.T, file []byte) *Store {
+	path := filepath.Join(t.TempDir(), "copy.db")
+	ok(os.WriteFile(path, file, 0o666))
+	return At(path)
+}
+
+// changeWithBolt changes a file behind this package's back.
+func changeWithBolt(path string, pageSize int, change func(*bolt.Tx) error) {
+	db := must(bolt.Open(path, 0o666, &bolt.Options{PageSize: pageSize}))
+	ok(db.Update(change))
+	ok(db.Close())
+}
 
 // newStore must end the test whole, by our check and by bbolt's, with no other file beside it.
 func newStore(t *testing.T) *Store {
@@ -97,7 +122,8 @@ func putResult(s *Store, name string, value *sample) Result {
 
 // putRun stores a finished run with a step for each value.
 func putRun(s *Store, name string, values ...*sample) *Run {
-	defer must(s.Hold(background))()
+	release := must(s.Hold(background))
+	defer release()
 	run := &Run{Identity: KeyOf(name), Status: StatusRunning, Settings: map[string]string{"name": name}}
 	ok(s.StartRun(background, run))
 	for _, value := range values {
@@ -108,12 +134,34 @@ func putRun(s *Store, name string, values ...*sample) *Run {
 	return run
 }
 
+// output is the artifact of one of putRun's steps.
+func output(run *Run, step int) Hash { return run.Steps[step].Outputs["out"] }
+
+func putCheckpoint(s *Store, key Key, iteration int, state *sample) {
+	ok(s.PutCheckpoint(background, key, iteration, must(Encode(state))))
+}
+
 func load(s *Store, hash Hash) *sample {
 	value := new(sample)
 	ok(s.Load(background, hash, value))
 	return value
 }
 
+func loadCheckpoint(s *Store, key Key) *sample {
+	return load(s, must(s.Checkpoint(background, key)).State)
+}
+
+func tagsByRun(s *Store) map[int][]string {
+	tags := map[int][]string{}
+	for _, run := range must(s.Runs(background)) {
+		if len(run.Tags) > 0 {
+			tags[run.Number] = run.Tags
+		}
+	}
+	return tags
+}
+
+// numbers lists the runs, the most recent first.
 func numbers(s *Store) (list []int) {
 	for _, run := range must(s.Runs(background)) {
 		list = append(list, run.Number)

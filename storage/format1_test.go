@@ -36,14 +36,14 @@ func TestNamesChangeNoHash(t *testing.T) {
 func TestOnlyAWriteRaisesTheFormat(t *testing.T) {
 	ctx := t.Context()
 	old := format1Store(t)
-	before := must(os.ReadFile(old.Path()))
+	before := bytesOf(old)
 	merged := newStore(t)
 	equal(t, "runs merged", must(merged.Merge(ctx, old)).Runs, 3)
 	equal(t, "format of a new store", must(merged.Check(ctx)).Format, 2)
 	equal(t, "format after reading", must(old.Check(ctx)).Format, 1)
-	equal(t, "file after reading", must(os.ReadFile(old.Path())), before)
+	equal(t, "file after reading", bytesOf(old), before)
 
-	hash := putRun(merged, "new", newSample(1, 10)).Steps[0].Outputs["out"]
+	hash := output(putRun(merged, "new", newSample(1, 10)), 0)
 	must(old.Merge(ctx, merged))
 	equal(t, "format after writing", must(old.Check(ctx)).Format, 2)
 	equal(t, "named artifact", load(old, hash), newSample(1, 10))

@@ -3,14 +3,11 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
-	"runtime"
-	"slices"
-	"syscall"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/cofipipe/cofipipe/storage/internal/filelock"
 )
 
 // Files beside the store. Each exists only while it is in use, or after a kill until the next use.
@@ -21,88 +18,21 @@ const (
 	newSuffix  = ".new-store" // a store being created or compacted
 )
 
-const (
-	patience = 30 * time.Second       // for a lock, before ErrBusy
-	courtesy = 250 * time.Millisecond // how long a reader lets a waiting writer go first
-	tryOnce  = time.Nanosecond        // as bbolt's timeout: its own polls are 50 ms apart, and miss short gaps
-)
+var errNoLocks = errors.New("its file system has no file locks")
 
-// wait is one operation's wait for its locks.
-type wait struct {
-	ctx   context.Context
-	start time.Time
-}
+// systemLock is a variable so that tests can apply the rules of other file systems.
+var systemLock = filelock.Try
 
-func newWait(ctx context.Context) wait { return wait{ctx, time.Now()} }
-
-func (w wait) elapsed() time.Duration { return time.Since(w.start) }
-
-// until repeats try while it returns ErrBusy.
-func (w wait) until(try func() error) error {
-	// Windows refuses, for a moment, files that another process has open or is deleting.
-	const accessDenied, sharingViolation, moment = 5, 32, 5 * time.Second
-	for w.ctx.Err() == nil {
-		err := try()
-		busy := err == ErrBusy && w.elapsed() < patience
-		refused := isWindowsError(err, accessDenied, sharingViolation) && w.elapsed() < moment
-		if !busy && !refused {
-			return err
-		}
-		time.Sleep(time.Millisecond)
+func tryLock(file *os.File, kind filelock.Kind) error {
+	err := systemLock(file, kind)
+	if hasCode(err, noLocksCodes) {
+		return fmt.Errorf("%w (%w)", errNoLocks, err)
 	}
-	return w.ctx.Err()
+	return err
 }
 
-func isWindowsError(err error, codes ...syscall.Errno) bool {
-	code, ok := errors.AsType[syscall.Errno](err)
-	return ok && runtime.GOOS == "windows" && slices.Contains(codes, code)
-}
-
-// lockFile is a file that exists to be locked. The system unlocks it when its process dies.
-type lockFile struct{ *flock.Flock }
-
-func (w wait) lock(path string) (*lockFile, error) {
-	lock := flock.New(path, flock.SetPermissions(0o666))
-	err := w.until(func() error {
-		if locked, err := lock.TryLock(); err != nil {
-			return err
-		} else if !locked {
-			return ErrBusy
-		}
-		// The last owner may have removed the file between our opening and our locking it.
-		opened, _ := lock.Stat()
-		if named, _ := os.Stat(path); !os.SameFile(opened, named) {
-			lock.Unlock()
-			return ErrBusy
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &lockFile{lock}, nil
-}
-
-// release removes the file while it is still ours. Windows removes only files that nobody has open,
-// so there it is both necessary and safe to unlock first.
-func (l *lockFile) release() {
-	err := os.Remove(l.Path())
-	l.Unlock()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		os.Remove(l.Path())
-	}
-}
-
-// isLocked tells whether a live process has the lock file at path. It creates nothing.
-func isLocked(path string) bool {
-	probe := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	defer probe.Unlock()
-	free, err := probe.TryRLock()
-	return !free && !errors.Is(err, fs.ErrNotExist)
-}
-
-// exclusively calls work, with the store's real path, as its only writer. Readers are not kept out.
-func (s *Store) exclusively(ctx context.Context, work func(path string) error) error {
+// asWriter calls work, with the store's real path, as its only writer. Readers are not kept out.
+func (s *Store) asWriter(ctx context.Context, work func(path string) error) error {
 	wait := newWait(ctx)
 	select {
 	case s.writing <- struct{}{}:
@@ -110,11 +40,76 @@ func (s *Store) exclusively(ctx context.Context, work func(path string) error) e
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	path := s.target()
+	path := s.realPath()
 	lock, err := wait.lock(path + lockSuffix)
 	if err != nil {
 		return s.explain(err)
 	}
 	defer lock.release()
 	return s.explain(work(path))
+}
+
+// lockFile is an empty file that exists to be locked. The system unlocks it when its process dies.
+type lockFile struct{ file *os.File }
+
+// lock creates the lock file at path if need be, and waits for its exclusive lock.
+func (w wait) lock(path string) (*lockFile, error) {
+	var lock *lockFile
+	err := w.until(func() (err error) {
+		lock, err = tryLockFile(path)
+		return err
+	})
+	return lock, err
+}
+
+func tryLockFile(path string) (*lockFile, error) {
+	file, err := openLockFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := tryLock(file, filelock.Exclusive); err != nil {
+		file.Close()
+		return nil, err
+	}
+	// The last owner may have removed the file between our opening and our locking it.
+	opened, _ := file.Stat()
+	named, _ := os.Stat(path)
+	if !os.SameFile(opened, named) {
+		filelock.Close(file)
+		return nil, filelock.ErrLocked
+	}
+	return &lockFile{file: file}, nil
+}
+
+// openLockFile opens for writing, which NFS asks of an exclusive lock. Another user's lock file may be
+// read-only to us; a local disk can still lock that.
+func openLockFile(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o666)
+	if errors.Is(err, fs.ErrPermission) {
+		return os.OpenFile(path, os.O_CREATE|os.O_RDONLY, 0o666)
+	}
+	return file, err
+}
+
+func (l *lockFile) path() string { return l.file.Name() }
+
+// release removes the file while it is still ours. Windows removes only files that nobody has open,
+// so there it is both necessary and safe to unlock first.
+func (l *lockFile) release() {
+	err := os.Remove(l.path())
+	filelock.Close(l.file)
+	if hasCode(err, inUseCodes) {
+		os.Remove(l.path())
+	}
+}
+
+// isLocked tells whether a live process has the lock file at path. It creates nothing, and if it cannot
+// tell it says yes.
+func isLocked(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	defer filelock.Close(file)
+	return tryLock(file, filelock.Shared) != nil
 }

@@ -6,100 +6,123 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"slices"
 )
 
-// Counts says how many records of each kind are meant.
-type Counts struct {
-	Sweeps      int `json:"sweeps"`
-	Results     int `json:"results"`
-	Artifacts   int `json:"artifacts"`
-	Checkpoints int `json:"checkpoints"`
-}
-
 // MergeReport is what a merge added, or replaced by something more advanced.
 type MergeReport struct {
 	Counts
-	Runs         int         `json:"runs"`
-	Numbers      map[int]int `json:"numbers"`                 // for each run of the other store, its number in this one
-	Conflicts    int         `json:"conflicts"`               // results with other outputs here, which were kept
-	Problems     []string    `json:"problems,omitempty"`      // damage in the other store; all else was copied
-	AffectedRuns []int       `json:"affected_runs,omitempty"` // runs, by their numbers here, that the other store had lost an artifact of
+	Runs int `json:"runs"`
+	// Numbers gives, for each run of the other store, its number in this one.
+	Numbers map[int]int `json:"numbers"`
+	// Conflicts counts the results that have other outputs here, which were kept.
+	Conflicts int `json:"conflicts"`
+	// Problems is the damage in the other store. All else was copied.
+	Problems []string `json:"problems,omitempty"`
+	// AffectedRuns are the runs, by their numbers here, of which the other store had lost an artifact.
+	AffectedRuns []int `json:"affected_runs,omitempty"`
 }
 
 // Merge adds what other has and s lacks, and only reads other. It copies what is whole of a damaged
 // store, and reports the rest. The records appear in one commit, after all the pieces.
 func (s *Store) Merge(ctx context.Context, other *Store) (*MergeReport, error) {
 	here, _ := os.Stat(s.path)
-	if there, _ := os.Stat(other.path); os.SameFile(here, there) {
+	there, _ := os.Stat(other.path)
+	if os.SameFile(here, there) {
 		return nil, s.explain(errors.New("a store cannot be merged into itself"))
 	}
 	report := &MergeReport{Numbers: map[int]int{}}
-	var flaws []string
+	var flaws flawLog
 	err := other.inspect(ctx, &flaws, func(from *snapshot) error {
-		theirs, _ := from.inventory() // flaws are listed, so there is no error
+		theirs, err := from.inventory()
+		if err != nil {
+			return err
+		}
 		return s.write(ctx, func(w *writer) error {
 			ours, err := w.inventory()
 			if err != nil {
 				return err
 			}
-			return merger{w, from, ours, theirs, report}.merge()
+			m := merger{writer: w, from: from, ours: ours, theirs: theirs, report: report}
+			return m.merge()
 		})
 	})
 	if err != nil {
 		return nil, err
 	}
-	report.Problems = union(nil, append(flaws, report.Problems...))
+	report.Problems = flaws.followedBy(report.Problems)
 	return report, nil
 }
 
+// merger merges their store into ours.
 type merger struct {
 	*writer
 	from         *snapshot
 	ours, theirs *inventory
+	damaged      map[Hash]bool // their artifacts that could not be copied
 	report       *MergeReport
 }
 
-func (m merger) merge() error {
-	// A checkpoint that is not taken would only leave its pieces as waste.
+func (m *merger) merge() error {
+	m.passOverOlderCheckpoints()
+	if err := m.mergeArtifacts(); err != nil {
+		return err
+	}
+	m.mergeCheckpoints()
+	m.mergeResults()
+	m.mergeSweeps()
+	if err := m.mergeRuns(); err != nil {
+		return err
+	}
+	m.report.Problems = m.theirs.describeLosses(m.damaged)
+	for _, number := range m.theirs.runsUsing(m.damaged) {
+		m.report.AffectedRuns = append(m.report.AffectedRuns, m.report.Numbers[number])
+	}
+	return nil
+}
+
+// passOverOlderCheckpoints forgets those of theirs that are no further than ours, so that their pieces are
+// not copied.
+func (m *merger) passOverOlderCheckpoints() {
 	maps.DeleteFunc(m.theirs.checkpoints, func(key Key, theirs *Checkpoint) bool {
 		ours := m.ours.checkpoints[key]
 		return theirs != nil && ours != nil && ours.Iteration >= theirs.Iteration
 	})
-	bad, err := m.theirs.damagedArtifacts(m.ctx, func(hash Hash) error { return m.copyPiece(m.from, hash) })
+}
+
+// mergeArtifacts copies their pieces, which also shows which artifacts are damaged.
+func (m *merger) mergeArtifacts() error {
+	damaged, err := m.theirs.damagedArtifacts(m.ctx, func(hash Hash) error { return m.copyPiece(m.from, hash) })
 	if err != nil {
 		return err
 	}
+	m.damaged = damaged
 	for hash := range m.theirs.artifactsInUse() {
-		if !bad[hash] && m.ours.artifacts[hash] == nil {
+		if !damaged[hash] && m.ours.artifacts[hash] == nil {
 			m.put(artifactsBucket, string(hash), m.theirs.artifacts[hash])
 			m.report.Artifacts++
 		}
 	}
-	for key, checkpoint := range m.theirs.checkpoints {
-		if checkpoint != nil && !bad[checkpoint.State] {
-			m.put(checkpointsBucket, string(key), checkpoint)
+	return nil
+}
+
+func (m *merger) mergeCheckpoints() {
+	for key, theirs := range m.theirs.checkpoints {
+		if theirs != nil && !m.damaged[theirs.State] {
+			m.put(checkpointsBucket, string(key), theirs)
 			m.report.Checkpoints++
 		}
 	}
-	m.mergeResults(bad)
-	m.mergeSweeps()
-	problems, affected := m.theirs.losses(bad)
-	m.report.Problems = problems
-	err = m.mergeRuns()
-	for _, number := range affected {
-		m.report.AffectedRuns = append(m.report.AffectedRuns, m.report.Numbers[number])
-	}
-	return err
 }
 
-func (m merger) mergeResults(bad map[Hash]bool) {
-	isBad := func(hash Hash) bool { return bad[hash] }
+func (m *merger) mergeResults() {
 	for key, theirs := range m.theirs.results {
-		switch ours := m.ours.results[key]; {
-		case theirs == nil || slices.ContainsFunc(slices.Collect(maps.Values(theirs.Outputs)), isBad):
+		if theirs == nil || theirs.usesAny(m.damaged) {
+			continue
+		}
+		ours := m.ours.results[key]
+		switch {
 		case ours == nil:
 			m.put(resultsBucket, string(key), theirs)
 			m.report.Results++
@@ -109,78 +132,105 @@ func (m merger) mergeResults(bad map[Hash]bool) {
 	}
 }
 
-// mergeSweeps prefers a finished sweep, and joins the cells of two unfinished ones.
-func (m merger) mergeSweeps() {
-	ours := map[Key]*sweepRecord{}
-	for _, r := range m.ours.sweeps {
-		ours[r.Sweep.Identity] = r
-	}
-	for _, r := range m.theirs.sweeps {
-		if our := ours[r.Sweep.Identity]; our != nil {
-			cells := union(our.Sweep.Cells, r.Sweep.Cells)
-			if our.Sweep.Winner != "" || r.Sweep.Winner == "" && len(cells) == len(our.Sweep.Cells) {
-				continue
-			}
-			if r.Sweep.Winner == "" {
-				our.Sweep.Cells = cells
-				if len(our.Sweep.Request) == 0 {
-					our.Sweep.Request = r.Sweep.Request
-				}
-				r = our
-			}
+func (m *merger) mergeSweeps() {
+	for _, theirs := range m.theirs.sweeps {
+		ours := first(m.ours.sweeps, func(r *sweepRecord) bool { return r.Sweep.Identity == theirs.Sweep.Identity })
+		if merged := mergedSweep(ours, theirs); merged != ours {
+			m.putSweep(merged)
+			m.report.Sweeps++
 		}
-		m.put(sweepsBucket, string(r.Sweep.Identity), r)
-		m.report.Sweeps++
 	}
 }
 
+// mergedSweep prefers a finished sweep, and joins two unfinished ones. It returns ours, which may be nil,
+// if theirs adds nothing.
+func mergedSweep(ours, theirs *sweepRecord) *sweepRecord {
+	switch {
+	case ours == nil:
+		return theirs
+	case ours.isFinished():
+		return ours
+	case theirs.isFinished():
+		return theirs
+	}
+	joined := *ours
+	joined.Sweep.Cells = union(ours.Sweep.Cells, theirs.Sweep.Cells)
+	if len(ours.Sweep.Request) == 0 {
+		joined.Sweep.Request = theirs.Sweep.Request
+	}
+	if len(joined.Sweep.Cells) == len(ours.Sweep.Cells) && len(joined.Sweep.Request) == len(ours.Sweep.Request) {
+		return ours
+	}
+	return &joined
+}
+
 // mergeRuns keeps a run's number if this store has never used it, so a salvaged store keeps them all.
-func (m merger) mergeRuns() error {
-	firstFree, err := m.nextRun()
+func (m *merger) mergeRuns() error {
+	ourNext, err := m.nextRun()
 	if err != nil {
 		return err
 	}
-	next := firstFree
-	tagged, newest := map[string]Key{}, int64(math.MaxInt64)
-	for j, r := range m.ours.runs { // the most recent first
-		if j == 0 {
-			newest = r.Asked
-		}
-		for _, tag := range r.Run.Tags {
-			tagged[tag] = r.Run.Identity
-		}
+	theirNext, err := m.from.nextRun()
+	if err != nil {
+		return err
 	}
+	next := ourNext
 	slices.SortFunc(m.theirs.runs, func(a, b *runRecord) int { return cmp.Compare(a.Run.Number, b.Run.Number) })
 	for _, theirs := range m.theirs.runs {
-		merged := *theirs
-		merged.Run.Tags, merged.Asked = nil, min(theirs.Asked, newest-1) // this store's latest run stays the latest
-		taken := true
-		if ours := runWith(m.ours.runs, theirs.Run.Identity); ours == nil {
-			merged.Run.Number = max(next, theirs.Run.Number)
-			next = merged.Run.Number + 1
-		} else if taken = theirs.Run.Status == StatusDone && ours.Run.Status != StatusDone; taken {
-			merged.Run.Number, merged.Run.Created, merged.Run.Tags = ours.Run.Number, ours.Run.Created, ours.Run.Tags
-			merged.Asked = ours.Asked
-		} else {
-			merged = *ours
+		if ours := runWithIdentity(m.ours.runs, theirs.Run.Identity); ours != nil {
+			m.joinRun(ours, theirs)
+			continue
 		}
-		if taken {
-			m.report.Runs++
-		}
-		tags := slices.Clone(theirs.Run.Tags)
-		for j, tag := range tags {
-			if owner, inUse := tagged[tag]; inUse && owner != theirs.Run.Identity { // renamed, so that it still keeps prune off
-				tags[j] = fmt.Sprint(tag, "-", merged.Run.Number)
-			}
-		}
-		if taken || len(without(tags, merged.Run.Tags)) > 0 {
-			merged.Run.Tags = union(merged.Run.Tags, tags)
-			m.putRun(&merged)
-		}
-		m.report.Numbers[theirs.Run.Number] = merged.Run.Number
+		number := max(next, theirs.Run.Number)
+		m.addRun(theirs, number)
+		next = number + 1
 	}
-	if theirNext, _ := m.from.nextRun(); max(next, theirNext) > firstFree {
-		m.put(storeBucket, nextRunKey, max(next, theirNext))
+	next = max(next, theirNext)
+	if next > ourNext {
+		m.put(storeBucket, nextRunKey, next)
 	}
 	return nil
+}
+
+// addRun stores a run that this store lacks.
+func (m *merger) addRun(theirs *runRecord, number int) {
+	added := *theirs
+	added.Run.Number = number
+	added.Run.Tags = m.tagsHere(theirs, number)
+	if len(m.ours.runs) > 0 {
+		added.Asked = min(theirs.Asked, m.ours.runs[0].Asked-1) // this store's latest run stays the latest
+	}
+	m.putRun(&added)
+	m.report.Runs++
+	m.report.Numbers[theirs.Run.Number] = number
+}
+
+// joinRun merges a run that both stores have. It keeps ours unless only theirs is done, and the tags of both.
+func (m *merger) joinRun(ours, theirs *runRecord) {
+	joined := *ours
+	onlyTheirsIsDone := theirs.Run.Status == StatusDone && ours.Run.Status != StatusDone
+	if onlyTheirsIsDone {
+		joined = *theirs
+		joined.succeed(ours)
+		m.report.Runs++
+	}
+	joined.Run.Tags = union(ours.Run.Tags, m.tagsHere(theirs, ours.Run.Number))
+	if onlyTheirsIsDone || len(joined.Run.Tags) > len(ours.Run.Tags) {
+		m.putRun(&joined)
+	}
+	m.report.Numbers[theirs.Run.Number] = ours.Run.Number
+}
+
+// tagsHere returns the tags of their run, which has this number here. A tag that one of our other runs has
+// gets the number added, so that it still protects the run from a prune.
+func (m *merger) tagsHere(theirs *runRecord, number int) []string {
+	var tags []string
+	for _, tag := range theirs.Run.Tags {
+		owner := first(m.ours.runs, func(r *runRecord) bool { return slices.Contains(r.Run.Tags, tag) })
+		if owner != nil && owner.Run.Identity != theirs.Run.Identity {
+			tag = fmt.Sprintf("%s-%d", tag, number)
+		}
+		tags = append(tags, tag)
+	}
+	return tags
 }

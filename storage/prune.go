@@ -1,14 +1,11 @@
 package storage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
-	"sync"
 	"time"
 )
 
@@ -16,9 +13,11 @@ import (
 type PruneOptions struct {
 	// Choose returns the numbers of the runs to remove; nil removes none.
 	// It is called with the store locked, so it must not use the store.
-	Choose  func([]Run) ([]int, error)
-	DryRun  bool   // only plan
-	Waiting func() // called once, if Prune has to wait for holders
+	Choose func([]Run) ([]int, error)
+	// OldSweeps also removes the unfinished sweeps that are older than the newest of the runs chosen.
+	OldSweeps bool
+	DryRun    bool   // only plan
+	Waiting   func() // called once, if Prune has to wait for holders
 }
 
 // PrunePlan is what a prune removes.
@@ -29,55 +28,79 @@ type PrunePlan struct {
 	BytesAfter  int64 `json:"bytes_after"`  // an estimate in a dry run
 }
 
+// holderPollInterval is how often a waiting prune counts the holders.
+const holderPollInterval = 20 * time.Millisecond
+
 var errHeld = errors.New("the store is held")
 
 // Prune removes the chosen runs, the sweeps that they won, and all that no other run or sweep needs,
 // and shrinks the file. It first waits until nobody holds the store; a dry run does not.
-func (s *Store) Prune(ctx context.Context, options PruneOptions) (plan *PrunePlan, err error) {
-	// Reading first also keeps a prune from creating the store.
-	err = s.read(ctx, func(snap *snapshot) (err error) {
-		if options.DryRun {
-			plan, err = planPrune(snap, options, func(string, string) {})
-		}
-		return err
-	})
-	if err != nil || options.DryRun {
-		return plan, err
+func (s *Store) Prune(ctx context.Context, options PruneOptions) (*PrunePlan, error) {
+	if options.DryRun {
+		return s.planPrune(ctx, options)
 	}
-	if options.Waiting != nil {
-		options.Waiting = sync.OnceFunc(options.Waiting)
+	// Reading first keeps a prune from creating the store.
+	if err := s.read(ctx, func(*snapshot) error { return nil }); err != nil {
+		return nil, err
 	}
-	for {
-		err = s.exclusively(ctx, func(path string) (err error) {
+	for attempt := 0; ; attempt++ {
+		var plan *PrunePlan
+		err := s.asWriter(ctx, func(path string) (err error) {
 			plan, err = s.pruneLocked(ctx, path, options)
 			return err
 		})
 		if !errors.Is(err, errHeld) {
 			return plan, err
 		}
-		if options.Waiting != nil {
+		if attempt == 0 && options.Waiting != nil {
 			options.Waiting()
 		}
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(holderPollInterval)
 	}
+}
+
+func (s *Store) planPrune(ctx context.Context, options PruneOptions) (*PrunePlan, error) {
+	var plan *PrunePlan
+	err := s.read(ctx, func(snap *snapshot) error {
+		p, err := newPruning(snap, options)
+		if err != nil {
+			return err
+		}
+		plan = p.plan()
+		return nil
+	})
+	return plan, err
 }
 
 // pruneLocked removes in place before it compacts, which frees room for later runs even on a disk
 // too full for the copy.
-func (s *Store) pruneLocked(ctx context.Context, path string, options PruneOptions) (plan *PrunePlan, err error) {
-	if live, err := liveHolders(path); err != nil || live > 0 {
-		return nil, cmp.Or(err, errHeld)
+func (s *Store) pruneLocked(ctx context.Context, path string, options PruneOptions) (*PrunePlan, error) {
+	holders, err := countHolders(path)
+	if err != nil {
+		return nil, err
 	}
-	err = s.writeLocked(ctx, path, func(w *writer) (err error) {
-		plan, err = planPrune(w.snapshot, options, w.remove)
-		return err
+	if holders > 0 {
+		return nil, errHeld
+	}
+	if err := removeUnfinishedStore(path); err != nil {
+		return nil, err
+	}
+	var plan *PrunePlan
+	err = s.writeLocked(ctx, path, func(w *writer) error {
+		p, err := newPruning(w.snapshot, options)
+		if err != nil {
+			return err
+		}
+		plan = p.plan()
+		p.carryOut(w)
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	if err := compact(ctx, path); err != nil {
-		return nil, explained{fmt.Errorf("pruned, so later runs can use the space, but the file could not be shrunk: %w",
-			s.explain(err))}
+		const outcome = "pruned, so later runs can use the space, but the file could not be shrunk"
+		return nil, explained{fmt.Errorf("%s: %w", outcome, s.explain(err))}
 	}
 	info, err := os.Stat(path)
 	if err != nil {
@@ -87,9 +110,16 @@ func (s *Store) pruneLocked(ctx context.Context, path string, options PruneOptio
 	return plan, nil
 }
 
-// planPrune calls remove for each record and piece that is to go.
-func planPrune(snap *snapshot, options PruneOptions, remove func(bucket, key string)) (*PrunePlan, error) {
-	free, err := snap.audit()
+// pruning is a prune that has been worked out, but not yet carried out.
+type pruning struct {
+	all, kept   *inventory
+	surplus     []Hash // the pieces that go
+	bytesBefore int64
+	bytesAfter  int64 // an estimate
+}
+
+func newPruning(snap *snapshot, options PruneOptions) (*pruning, error) {
+	freeBytes, err := snap.audit()
 	if err != nil {
 		return nil, err
 	}
@@ -97,85 +127,83 @@ func planPrune(snap *snapshot, options PruneOptions, remove func(bucket, key str
 	if err != nil {
 		return nil, err
 	}
-	var chosen []int
-	if options.Choose != nil {
-		if chosen, err = options.Choose(runsOf(all.runs)); err != nil {
-			return nil, explained{err}
-		}
-	}
-	kept := all.keeping(chosen)
-	pieces, bytes, err := snap.surplus(kept)
+	removed, err := options.removal(all.runs)
 	if err != nil {
 		return nil, err
 	}
-	plan := &PrunePlan{BytesBefore: snap.size, BytesAfter: snap.end() - free*pageSize - bytes}
-	for _, r := range all.runs {
-		if !slices.Contains(kept.runs, r) {
-			plan.Runs = append(plan.Runs, r.Run.Number)
-			remove(runsBucket, strconv.Itoa(r.Run.Number))
-		}
+	kept := all.survivors(removed)
+	surplus, surplusBytes, err := snap.surplusPieces(kept)
+	if err != nil {
+		return nil, err
+	}
+	return &pruning{
+		all:         all,
+		kept:        kept,
+		surplus:     surplus,
+		bytesBefore: snap.pages.Size,
+		bytesAfter:  snap.pages.End() - freeBytes - surplusBytes,
+	}, nil
+}
+
+func (options PruneOptions) removal(runs []*runRecord) (removal, error) {
+	if options.Choose == nil {
+		return removal{}, nil
+	}
+	chosen, err := options.Choose(runsOf(runs))
+	if err != nil {
+		return removal{}, explained{err} // it is the caller's own error, so it stays as it is
+	}
+	removed := removal{runs: chosen}
+	newest := first(runs, func(r *runRecord) bool { return slices.Contains(chosen, r.Run.Number) })
+	if options.OldSweeps && newest != nil {
+		removed.sweepsBefore = newest.Asked
+	}
+	return removed, nil
+}
+
+func (p *pruning) plan() *PrunePlan {
+	all, kept := p.all.counts(), p.kept.counts()
+	plan := &PrunePlan{
+		Counts: Counts{
+			Sweeps:      all.Sweeps - kept.Sweeps,
+			Results:     all.Results - kept.Results,
+			Artifacts:   all.Artifacts - kept.Artifacts,
+			Checkpoints: all.Checkpoints - kept.Checkpoints,
+		},
+		BytesBefore: p.bytesBefore,
+		BytesAfter:  p.bytesAfter,
+	}
+	for _, r := range without(p.all.runs, p.kept.runs) {
+		plan.Runs = append(plan.Runs, r.Run.Number)
 	}
 	slices.Sort(plan.Runs)
-	for _, r := range all.sweeps {
-		if !slices.Contains(kept.sweeps, r) {
-			plan.Sweeps++
-			remove(sweepsBucket, string(r.Sweep.Identity))
-		}
-	}
-	plan.Results = removeOthers(resultsBucket, all.results, kept.results, remove)
-	plan.Checkpoints = removeOthers(checkpointsBucket, all.checkpoints, kept.checkpoints, remove)
-	plan.Artifacts = removeOthers(artifactsBucket, all.artifacts, kept.artifacts, remove)
-	for _, hash := range pieces {
-		remove(piecesBucket, string(hash))
-	}
-	return plan, nil
+	return plan
 }
 
-func removeOthers[K ~string, T any](bucket string, all, kept map[K]*T, remove func(bucket, key string)) int {
+func (p *pruning) carryOut(w *writer) {
+	for _, r := range without(p.all.runs, p.kept.runs) {
+		w.remove(runsBucket, r.key())
+	}
+	for _, r := range without(p.all.sweeps, p.kept.sweeps) {
+		w.remove(sweepsBucket, string(r.Sweep.Identity))
+	}
+	removeUnkept(w, resultsBucket, p.all.results, p.kept.results)
+	removeUnkept(w, checkpointsBucket, p.all.checkpoints, p.kept.checkpoints)
+	removeUnkept(w, artifactsBucket, p.all.artifacts, p.kept.artifacts)
+	for _, hash := range p.surplus {
+		w.remove(piecesBucket, string(hash))
+	}
+}
+
+func removeUnkept[K ~string, T any](w *writer, bucket string, all, kept map[K]*T) {
 	for key := range all {
 		if kept[key] == nil {
-			remove(bucket, string(key))
+			w.remove(bucket, string(key))
 		}
 	}
-	return len(all) - len(kept)
 }
 
-// compact copies the store to a file without the free pages, unless they are few.
-// Readers go on meanwhile. Other writers open the file only once they have the lock, so they get the new one.
-func compact(ctx context.Context, path string) error {
-	const fewPages = 16 // a new file has about this many
-	old, err := openWriter(ctx, path, nil)
-	if err != nil {
-		return err
-	}
-	defer old.file.Close()
-	if free, _, err := old.freePages(); err != nil || len(free) <= fewPages {
-		return err
-	}
-	return replace(ctx, path, func(w *writer) error {
-		defer old.file.Close() // Windows cannot rename over an open file
-		for _, bucket := range bucketNames {
-			entries, err := old.entries(bucket)
-			for i := 0; err == nil && i < len(entries); i++ {
-				err = w.copyEntry(old.snapshot, bucket, entries[i])
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func (w *writer) copyEntry(from *snapshot, bucket string, e entry) error {
-	if bucket == piecesBucket {
-		if err := w.copyPiece(from, Hash(e.key)); err != errBadPiece {
-			return err
-		}
-		return nil // a corrupt piece is worth no more than a missing one
-	}
-	value := make([]byte, e.value.size)
-	_, err := from.file.ReadAt(value, e.value.at)
-	w.putSealed(bucket, e.key, value)
-	return err
+// without returns a copy of list that lacks the unwanted.
+func without[T comparable](list, unwanted []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(unwanted, item) })
 }

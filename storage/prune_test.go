@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -10,7 +11,8 @@ import (
 )
 
 func TestPruneKeepsWhatSurvivorsShare(t *testing.T) {
-	s, ctx := newStore(t), t.Context()
+	ctx := t.Context()
+	s := newStore(t)
 	shared := newSample(0, 50_000)
 	var last *Run
 	for i := 1; i <= 6; i++ {
@@ -19,78 +21,176 @@ func TestPruneKeepsWhatSurvivorsShare(t *testing.T) {
 	}
 	equal(t, "runs removed by default", must(s.Prune(ctx, PruneOptions{})).Runs, nil)
 
-	before, options := must(os.ReadFile(s.Path())), choose(5, 4, 3, 2, 1)
+	before := bytesOf(s)
+	options := choose(5, 4, 3, 2, 1)
 	options.DryRun = true
 	planned := must(s.Prune(ctx, options))
-	equal(t, "file after a dry run", must(os.ReadFile(s.Path())), before)
+	equal(t, "file after a dry run", bytesOf(s), before)
+
 	options.DryRun = false
 	done := must(s.Prune(ctx, options))
-	equal(t, "plan", done, &PrunePlan{Counts{0, 5, 5, 0}, []int{1, 2, 3, 4, 5}, int64(len(before)), sizeOf(s)})
-	if done.BytesAfter > done.BytesBefore/3 || max(planned.BytesAfter-done.BytesAfter, done.BytesAfter-planned.BytesAfter) > 50_000 {
+	equal(t, "plan", done, &PrunePlan{
+		Counts:      Counts{Results: 5, Artifacts: 5},
+		Runs:        []int{1, 2, 3, 4, 5},
+		BytesBefore: int64(len(before)),
+		BytesAfter:  sizeOf(s),
+	})
+	misestimate := planned.BytesAfter - done.BytesAfter
+	if done.BytesAfter > done.BytesBefore/3 || max(misestimate, -misestimate) > 50_000 {
 		t.Errorf("%d bytes became %d, and %d were planned", done.BytesBefore, done.BytesAfter, planned.BytesAfter)
 	}
 	planned.BytesAfter = done.BytesAfter
 	equal(t, "dry run's plan", planned, done)
-	equal(t, "shared", load(s, last.Steps[0].Outputs["out"]), shared)
+	equal(t, "shared", load(s, output(last, 0)), shared)
 	equal(t, "result", must(s.Result(ctx, last.Steps[1].Key)), &last.Steps[1].Result)
+}
 
+func TestPrunePassesOnARefusalToChoose(t *testing.T) {
+	s := newStore(t)
+	putRun(s, "a")
 	refusal := errors.New("no such run")
-	_, err := s.Prune(ctx, PruneOptions{Choose: func([]Run) ([]int, error) { return []int{6}, refusal }})
-	equal(t, "Choose's error", []any{errors.Is(err, refusal), err.Error()}, []any{true, "no such run"})
-	equal(t, "runs", numbers(s), []int{6})
+	_, err := s.Prune(t.Context(), PruneOptions{Choose: func([]Run) ([]int, error) { return []int{1}, refusal }})
+	wantKind(t, err, refusal)
+	equal(t, "message", err.Error(), "no such run")
+	equal(t, "runs", numbers(s), []int{1})
 }
 
 func TestPruneOfSweepsAndCheckpoints(t *testing.T) {
-	s, ctx := newStore(t), t.Context()
-	keys := []Key{"of a stopped run", "of a done run", "of a cell"}
-	for i, key := range keys {
-		ok(s.PutCheckpoint(ctx, key, 1, must(Encode(newSample(i, 10)))))
+	const ofStoppedRun, ofDoneRun, ofCell = "of a stopped run", "of a done run", "of a cell"
+	ctx := t.Context()
+	s := newStore(t)
+	checkpoints := []Key{ofStoppedRun, ofDoneRun, ofCell}
+	for i, key := range checkpoints {
+		putCheckpoint(s, key, 1, newSample(i, 10))
 	}
-	ok(s.StartRun(ctx, &Run{Identity: "stopped", Status: StatusInterrupted, Checkpoint: keys[0]}))
-	ok(s.StartRun(ctx, &Run{Identity: "winner", Status: StatusDone, Checkpoint: keys[1]}))
-	sweep := Sweep{Identity: "sweep", Cells: []Key{putResult(s, "cell", newSample(9, 10)).Key}}
+	ok(s.StartRun(ctx, &Run{Identity: "stopped", Status: StatusInterrupted, Checkpoint: ofStoppedRun}))
+	ok(s.StartRun(ctx, &Run{Identity: "winner", Status: StatusDone, Checkpoint: ofDoneRun}))
+	cell := putResult(s, "cell", newSample(9, 10)).Key
+	sweep := Sweep{Identity: "sweep", Cells: []Key{cell}}
+
 	leftAfter := func(options PruneOptions) (left []Key) {
 		ok(s.PutSweep(ctx, sweep))
 		must(s.Prune(ctx, options))
-		for _, key := range keys {
+		for _, key := range checkpoints {
 			if must(s.Checkpoint(ctx, key)) != nil {
 				left = append(left, key)
 			}
 		}
-		if must(s.Result(ctx, sweep.Cells[0])) != nil {
-			left = append(left, "cell")
+		if must(s.Result(ctx, cell)) != nil {
+			left = append(left, cell)
 		}
 		return left
 	}
-	equal(t, "beside an unfinished sweep", leftAfter(choose()), []Key{keys[0], keys[2], "cell"})
+	equal(t, "beside an unfinished sweep", leftAfter(choose()), []Key{ofStoppedRun, ofCell, cell})
 	sweep.Winner = "winner"
-	equal(t, "beside a finished sweep", leftAfter(choose()), []Key{keys[0], "cell"})
+	equal(t, "beside a finished sweep", leftAfter(choose()), []Key{ofStoppedRun, cell})
 	equal(t, "without runs", leftAfter(choose(1, 2)), nil)
 	equal(t, "sweeps", must(s.Sweeps(ctx)), nil)
 }
 
-func TestPruneWaitsForHolders(t *testing.T) {
+func TestPruneGivesUpOldSweepsOnlyIfAsked(t *testing.T) {
+	ctx := t.Context()
 	s := newStore(t)
-	release := must(s.Hold(t.Context()))
+	putRun(s, "a")
+	putRun(s, "b")
+	putRun(s, "c")
+	old := &sweepRecord{Sweep: Sweep{Identity: "old"}, Asked: 1}
+	recent := &sweepRecord{Sweep: Sweep{Identity: "recent"}}
+	ok(s.write(ctx, func(w *writer) error {
+		recent.Asked = must(w.runs())[0].Asked
+		w.putSweep(old)
+		w.putSweep(recent)
+		return nil
+	}))
+	equal(t, "removed with no run", must(s.Prune(ctx, PruneOptions{OldSweeps: true})).Sweeps, 0)
+	equal(t, "removed unasked", must(s.Prune(ctx, choose(1))).Sweeps, 0)
+	options := choose(2)
+	options.OldSweeps = true
+	must(s.Prune(ctx, options))
+	equal(t, "sweeps", must(s.Sweeps(ctx)), []Sweep{recent.Sweep})
+}
+
+// putNight stores what a nightly job does: a run on new data, whose fit leaves a checkpoint behind.
+func putNight(s *Store, night int) {
+	const n = 20_000
+	run := &Run{Identity: KeyOf(fmt.Sprint(night)), Checkpoint: KeyOf(fmt.Sprint("fit ", night))}
+	ok(s.StartRun(background, run))
+	putCheckpoint(s, run.Checkpoint, 1, newSample(-night, n))
+	value := newSample(night, n)
+	run.Steps = []Step{{Result: putResult(s, value.Name, value)}}
+	run.Status = StatusDone
+	run.Checkpoint = ""
+	ok(s.UpdateRun(background, run))
+}
+
+func TestNightlyPruneBoundsTheStore(t *testing.T) {
+	ctx := t.Context()
+	s := newStore(t)
+	ok(s.PutSweep(ctx, Sweep{Identity: "killed long ago"}))
+	var firstSize int64
+	for night := 1; night <= 10; night++ {
+		putNight(s, night)
+		ok(os.WriteFile(s.Path()+newSuffix, []byte("left by a killed prune"), 0o666))
+		must(s.Prune(ctx, choose(night-1)))
+		if night == 1 {
+			firstSize = sizeOf(s)
+		}
+	}
+	equal(t, "records", must(s.Check(ctx)).Counts, Counts{Sweeps: 1, Results: 1, Artifacts: 1})
+	equal(t, "size", sizeOf(s), firstSize)
+
+	ok(os.WriteFile(s.Path()+newSuffix, nil, 0o666)) // also a prune with nothing to give back removes it
+	must(s.Prune(ctx, PruneOptions{}))
+}
+
+// pruneWaits tells whether a prune finds a holder.
+func pruneWaits(t *testing.T, s *Store) bool {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	_, err := s.Prune(ctx, PruneOptions{Waiting: cancel})
+	if errors.Is(err, context.Canceled) {
+		return true
+	}
+	ok(err)
+	return false
+}
+
+func TestPruneWaitsForHolders(t *testing.T) {
+	ctx := t.Context()
+	s := newStore(t)
+	release := must(s.Hold(ctx))
 	result := putResult(s, "not yet in a run", newSample(1, 10))
 	other := At(s.Path())
+	equal(t, "waits", pruneWaits(t, other), true)
 
-	ctx, cancel := context.WithCancel(t.Context())
-	_, err := other.Prune(ctx, PruneOptions{Waiting: cancel})
-	equal(t, "error", err, context.Canceled)
-
-	must(other.Prune(t.Context(), PruneOptions{Waiting: func() {
-		ok(s.StartRun(t.Context(), &Run{Identity: "a", Steps: []Step{{Result: result}}}))
+	recordAndRelease := func() {
+		ok(s.StartRun(ctx, &Run{Identity: "a", Steps: []Step{{Result: result}}}))
 		release()
-	}}))
-	equal(t, "whole", must(s.Whole(t.Context(), result.Outputs["out"])), true)
+	}
+	must(other.Prune(ctx, PruneOptions{Waiting: recordAndRelease}))
+	equal(t, "whole", must(s.Whole(ctx, result.Outputs["out"])), true)
+}
+
+// On macOS and Windows the two names are one store, and on Linux two.
+func TestPruneSeesHoldersAsTheFileSystemDoes(t *testing.T) {
+	folder := t.TempDir()
+	lower := At(filepath.Join(folder, "runs.db"))
+	upper := At(filepath.Join(folder, "RUNS.db"))
+	putRun(lower, "a")
+	putRun(upper, "b")
+	areOneStore := len(numbers(lower)) == 2
+	release := must(lower.Hold(t.Context()))
+	defer release()
+	equal(t, "waits under the other name", pruneWaits(t, upper), areOneStore)
+	equal(t, "waits under the same name", pruneWaits(t, At(lower.Path())), true)
 }
 
 func TestPruneKeepsLinksAndMode(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("needs symbolic links and file modes")
 	}
-	s, link := newStore(t), filepath.Join(t.TempDir(), "link.db")
+	s := newStore(t)
+	link := filepath.Join(t.TempDir(), "link.db")
 	ok(os.Symlink(must(filepath.Rel(filepath.Dir(link), s.Path())), link))
 	putRun(At(link), "a", newSample(1, 100_000))
 	ok(os.Chmod(s.Path(), 0o640))

@@ -1,15 +1,12 @@
 package storage
 
-import (
-	"context"
-	"slices"
-)
+import "context"
 
 // Result is what one computation made.
 type Result struct {
 	Stage    string
 	Key      Key
-	Manifest string
+	Manifest string // the description of the computation, of which Key is the hash
 	Outputs  map[string]Hash
 	Facts    []byte // small, and opaque to the store
 	Seconds  float64
@@ -34,74 +31,12 @@ func (s *Store) PutResult(ctx context.Context, result Result, artifacts ...*Arti
 	})
 }
 
-// Checkpoint is the state of an unfinished computation.
-type Checkpoint struct {
-	Iteration int
-	State     Hash
-}
-
-// Checkpoint returns the checkpoint under key, or nil if it is absent or corrupt. Another process
-// at the same computation may replace it at any time; loading its state then gives ErrDamaged.
-func (s *Store) Checkpoint(ctx context.Context, key Key) (*Checkpoint, error) {
-	return lookUp[Checkpoint](ctx, s, checkpointsBucket, key)
-}
-
-// PutCheckpoint replaces the checkpoint under key, and frees the old one's space in the same commit.
-func (s *Store) PutCheckpoint(ctx context.Context, key Key, iteration int, state *Artifact) error {
-	return s.write(ctx, func(w *writer) error {
-		if err := w.addArtifact(state); err != nil {
-			return err
-		}
-		w.put(checkpointsBucket, string(key), Checkpoint{iteration, state.Hash})
-		return w.freeCheckpoint(key, state)
-	})
-}
-
-// DropCheckpoint removes the checkpoint under key, if there is one.
-func (s *Store) DropCheckpoint(ctx context.Context, key Key) error {
-	found := false
-	err := s.readIfExists(ctx, func(snap *snapshot) (err error) {
-		_, found, err = snap.find(checkpointsBucket, string(key))
-		return err
-	})
-	if !found {
-		return err
-	}
-	return s.write(ctx, func(w *writer) error {
-		w.remove(checkpointsBucket, string(key))
-		return w.freeCheckpoint(key, new(Artifact))
-	})
-}
-
-// freeCheckpoint removes what only the stored checkpoint under key uses, and its successor does not.
-func (w *writer) freeCheckpoint(key Key, successor *Artifact) error {
-	old, err := get[Checkpoint](w.snapshot, checkpointsBucket, string(key))
-	if old == nil || old.State == successor.Hash {
-		return err
-	}
-	all, err := w.inventory()
-	if err != nil {
-		return err
-	}
-	delete(all.checkpoints, key)
-	state, inUse := all.artifacts[old.State], all.artifactsInUse()
-	if state == nil || inUse[old.State] {
-		return nil
-	}
-	w.remove(artifactsBucket, string(old.State))
-	shared := all.piecesOf(inUse)
-	for _, hash := range state.Pieces {
-		if !shared[hash] && !slices.Contains(successor.contents.Pieces, hash) {
-			w.remove(piecesBucket, string(hash))
+// usesAny tells whether any of the result's outputs is among the artifacts.
+func (r *Result) usesAny(artifacts map[Hash]bool) bool {
+	for _, hash := range r.Outputs {
+		if artifacts[hash] {
+			return true
 		}
 	}
-	return nil
-}
-
-func lookUp[T any](ctx context.Context, s *Store, bucket string, key Key) (record *T, err error) {
-	err = s.readIfExists(ctx, func(snap *snapshot) (err error) {
-		record, err = get[T](snap, bucket, string(key))
-		return err
-	})
-	return record, err
+	return false
 }

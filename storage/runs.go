@@ -46,14 +46,36 @@ type Run struct {
 
 type runRecord struct {
 	Run    Run
-	Asked  int64  // orders runs by recency
+	Asked  int64  // when it was last asked for, in Unix nanoseconds
 	Holder string // the hold of the process that runs it
+	// PastCheckpoints are the keys that Run.Checkpoint has had. They tell Prune which checkpoints are no sweep's.
+	PastCheckpoints []Key `msgpack:",omitempty"`
+}
+
+func (r *runRecord) key() string { return strconv.Itoa(r.Run.Number) }
+
+// checkpoints lists the keys under which the run may have stored a checkpoint.
+func (r *runRecord) checkpoints() []Key {
+	if r.Run.Checkpoint == "" {
+		return r.PastCheckpoints
+	}
+	return union(r.PastCheckpoints, []Key{r.Run.Checkpoint})
+}
+
+// succeed gives r what a run keeps through all its changes, from its stored record.
+func (r *runRecord) succeed(stored *runRecord) {
+	r.Run.Number = stored.Run.Number
+	r.Run.Created = stored.Run.Created
+	r.Run.Tags = stored.Run.Tags
+	r.Asked = stored.Asked
+	r.PastCheckpoints = union(r.PastCheckpoints, stored.checkpoints())
 }
 
 // Runs lists the runs, the most recently asked for first.
 // A run is StatusRunning only while the Hold under which it was started lasts; then it is StatusInterrupted.
-func (s *Store) Runs(ctx context.Context) (runs []Run, err error) {
-	err = s.read(ctx, func(snap *snapshot) error {
+func (s *Store) Runs(ctx context.Context) ([]Run, error) {
+	var runs []Run
+	err := s.read(ctx, func(snap *snapshot) error {
 		records, err := snap.runs()
 		runs = runsOf(records)
 		return err
@@ -61,16 +83,20 @@ func (s *Store) Runs(ctx context.Context) (runs []Run, err error) {
 	return runs, err
 }
 
+// runs returns the records of the runs, the most recently asked for first.
 func (s *snapshot) runs() ([]*runRecord, error) {
 	records, err := getHistory[runRecord](s, runsBucket)
+	if err != nil {
+		return nil, err
+	}
 	for _, r := range records {
 		upgradeRun(&r.Run)
-		if r.Run.Status == StatusRunning && !isLocked(s.file.Name()+holdSuffix+r.Holder) {
+		if r.Run.Status == StatusRunning && !isLocked(holdPath(s.file.Name(), r.Holder)) {
 			r.Run.Status = StatusInterrupted
 		}
 	}
 	slices.SortStableFunc(records, func(a, b *runRecord) int { return cmp.Compare(b.Asked, a.Asked) })
-	return records, err
+	return records, nil
 }
 
 func runsOf(records []*runRecord) []Run {
@@ -86,109 +112,114 @@ func runsOf(records []*runRecord) []Run {
 // It takes the place of the stored run with its Identity; else of the one with its Number, unless that
 // is done or running; else it gets a number that was never used. Its Tags leave any other run.
 func (s *Store) StartRun(ctx context.Context, run *Run) error {
-	started := *run
+	started := &runRecord{Run: *run, Holder: s.holderName()}
 	err := s.write(ctx, func(w *writer) error {
 		records, err := w.runs()
 		if err != nil {
 			return err
 		}
-		if before := predecessor(records, run); before != nil {
-			started.Number, started.Created, started.Tags = before.Run.Number, before.Run.Created, before.Run.Tags
-		} else {
-			if started.Number, err = w.nextRun(); err != nil {
-				return err
-			}
-			w.put(storeBucket, nextRunKey, started.Number+1)
-			started.Created, started.Tags = time.Now().Round(0), nil
+		if err := w.identify(started, predecessor(records, run)); err != nil {
+			return err
 		}
-		started.Tags = union(started.Tags, run.Tags)
-		asked := time.Now().UnixNano()
-		for _, other := range records {
-			asked = max(asked, other.Asked+1) // whatever the clock says
-			if kept := without(other.Run.Tags, run.Tags); len(kept) < len(other.Run.Tags) {
-				other.Run.Tags = kept
-				w.putRun(other)
-			}
+		started.Asked = time.Now().UnixNano()
+		if len(records) > 0 {
+			started.Asked = max(started.Asked, records[0].Asked+1) // whatever the clock says
 		}
-		w.putRun(&runRecord{started, asked, s.holderName()})
+		for _, tag := range run.Tags {
+			w.moveTag(records, started, tag)
+		}
+		w.putRun(started)
 		return nil
 	})
-	if err == nil {
-		*run = started
+	if err != nil {
+		return err
 	}
-	return err
+	*run = started.Run
+	return nil
 }
 
+// identify gives a starting run the place of its predecessor or, if that is nil, a new number.
+func (w *writer) identify(started, predecessor *runRecord) error {
+	if predecessor != nil {
+		started.succeed(predecessor)
+		return nil
+	}
+	number, err := w.nextRun()
+	if err != nil {
+		return err
+	}
+	w.put(storeBucket, nextRunKey, number+1)
+	started.Run.Number = number
+	started.Run.Created = time.Now().Round(0)
+	started.Run.Tags = nil
+	return nil
+}
+
+// predecessor returns the record whose place a starting run takes, or nil.
 func predecessor(records []*runRecord, run *Run) *runRecord {
-	if same := runWith(records, run.Identity); same != nil {
+	if same := runWithIdentity(records, run.Identity); same != nil {
 		return same
 	}
-	for _, r := range records {
-		// Of two processes that continue one partial run, the second must not replace the first's work.
-		if r.Run.Number == run.Number && r.Run.Status != StatusDone && r.Run.Status != StatusRunning {
-			return r
-		}
+	// Of two processes that continue one partial run, the second must not replace the first's work.
+	continued := first(records, func(r *runRecord) bool { return r.Run.Number == run.Number })
+	if continued == nil || continued.Run.Status == StatusDone || continued.Run.Status == StatusRunning {
+		return nil
 	}
-	return nil
+	return continued
 }
 
-func runWith(records []*runRecord, identity Key) *runRecord {
-	for _, r := range records {
-		if r.Run.Identity == identity {
-			return r
-		}
-	}
-	return nil
+func runWithIdentity(records []*runRecord, identity Key) *runRecord {
+	return first(records, func(r *runRecord) bool { return r.Run.Identity == identity })
 }
 
 // UpdateRun stores the progress of a started run. Its recency and its stored tags stay as they are.
 func (s *Store) UpdateRun(ctx context.Context, run *Run) error {
+	updated := &runRecord{Run: *run, Holder: s.holderName()}
 	return s.write(ctx, func(w *writer) error {
-		stored, err := get[runRecord](w.snapshot, runsBucket, strconv.Itoa(run.Number))
-		if stored == nil {
-			return cmp.Or(err, fmt.Errorf("run %d is not stored", run.Number))
-		}
-		updated := runRecord{*run, stored.Asked, s.holderName()}
-		updated.Run.Tags, updated.Run.Created = stored.Run.Tags, stored.Run.Created
-		w.putRun(&updated)
-		return nil
-	})
-}
-
-// Tag gives a tag to the run with this number, and takes it from any other run.
-func (s *Store) Tag(ctx context.Context, number int, tag string) error {
-	return s.write(ctx, func(w *writer) error {
-		records, err := w.runs()
+		stored, err := get[runRecord](w.snapshot, runsBucket, updated.key())
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(records, func(r *runRecord) bool { return r.Run.Number == number }) {
-			return fmt.Errorf("run %d is not stored", number)
+		if stored == nil {
+			return fmt.Errorf("run %d is not stored", run.Number)
 		}
-		for _, r := range records {
-			hasTag := slices.Contains(r.Run.Tags, tag)
-			switch {
-			case r.Run.Number == number && !hasTag:
-				r.Run.Tags = append(r.Run.Tags, tag)
-				w.putRun(r)
-			case r.Run.Number != number && hasTag:
-				r.Run.Tags = without(r.Run.Tags, []string{tag})
-				w.putRun(r)
-			}
-		}
+		updated.succeed(stored)
+		w.putRun(updated)
 		return nil
 	})
 }
 
-func (w *writer) putRun(r *runRecord) { w.put(runsBucket, strconv.Itoa(r.Run.Number), r) }
+// moveTag adds a tag to target, and stores any other run without it.
+func (w *writer) moveTag(records []*runRecord, target *runRecord, tag string) {
+	for _, r := range records {
+		if at := slices.Index(r.Run.Tags, tag); at >= 0 && r.Run.Number != target.Run.Number {
+			r.Run.Tags = slices.Delete(r.Run.Tags, at, at+1)
+			w.putRun(r)
+		}
+	}
+	target.Run.Tags = union(target.Run.Tags, []string{tag})
+}
+
+func (w *writer) putRun(r *runRecord) { w.put(runsBucket, r.key(), r) }
 
 // nextRun is the lowest number that no run has ever had.
 func (s *snapshot) nextRun() (int, error) {
 	next, err := get[int](s, storeBucket, nextRunKey)
+	if err != nil {
+		return 0, err
+	}
 	if next == nil {
-		return 0, cmp.Or(err, s.flaw("its count of runs is corrupt"))
+		return 0, s.flaws.report("its count of runs is corrupt")
 	}
 	return *next, nil
+}
+
+// first returns the first record that matches, or nil.
+func first[T any](records []*T, matches func(*T) bool) *T {
+	if at := slices.IndexFunc(records, matches); at >= 0 {
+		return records[at]
+	}
+	return nil
 }
 
 // union appends to a copy of list what it lacks of more.
@@ -200,8 +231,4 @@ func union[T comparable](list, more []T) []T {
 		}
 	}
 	return list
-}
-
-func without(list, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(unwanted, item) })
 }

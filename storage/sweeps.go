@@ -18,25 +18,33 @@ type Sweep struct {
 
 type sweepRecord struct {
 	Sweep Sweep
-	Asked int64 // orders sweeps by recency
+	Asked int64 // when it was last stored, in Unix nanoseconds
 }
+
+func (r *sweepRecord) isFinished() bool { return r.Sweep.Winner != "" }
 
 // PutSweep stores sweep as the most recent, in place of any with its Identity.
 func (s *Store) PutSweep(ctx context.Context, sweep Sweep) error {
 	return s.write(ctx, func(w *writer) error {
 		records, err := w.sweeps()
+		if err != nil {
+			return err
+		}
 		asked := time.Now().UnixNano()
 		if len(records) > 0 {
-			asked = max(asked, records[0].Asked+1)
+			asked = max(asked, records[0].Asked+1) // whatever the clock says
 		}
-		w.put(sweepsBucket, string(sweep.Identity), sweepRecord{sweep, asked})
-		return err
+		w.putSweep(&sweepRecord{Sweep: sweep, Asked: asked})
+		return nil
 	})
 }
 
+func (w *writer) putSweep(r *sweepRecord) { w.put(sweepsBucket, string(r.Sweep.Identity), r) }
+
 // Sweeps lists the sweeps, the most recent first. A missing store has none.
-func (s *Store) Sweeps(ctx context.Context) (sweeps []Sweep, err error) {
-	err = s.readIfExists(ctx, func(snap *snapshot) error {
+func (s *Store) Sweeps(ctx context.Context) ([]Sweep, error) {
+	var sweeps []Sweep
+	err := s.readIfExists(ctx, func(snap *snapshot) error {
 		records, err := snap.sweeps()
 		for _, r := range records {
 			sweeps = append(sweeps, r.Sweep)
@@ -46,8 +54,12 @@ func (s *Store) Sweeps(ctx context.Context) (sweeps []Sweep, err error) {
 	return sweeps, err
 }
 
+// sweeps returns the records of the sweeps, the most recent first.
 func (s *snapshot) sweeps() ([]*sweepRecord, error) {
 	records, err := getHistory[sweepRecord](s, sweepsBucket)
+	if err != nil {
+		return nil, err
+	}
 	slices.SortStableFunc(records, func(a, b *sweepRecord) int { return cmp.Compare(b.Asked, a.Asked) })
-	return records, err
+	return records, nil
 }

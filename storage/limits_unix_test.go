@@ -10,9 +10,11 @@ import (
 )
 
 func TestFullDiskKeepsEarlierRuns(t *testing.T) {
-	s, ctx := newStore(t), t.Context()
+	ctx := t.Context()
+	s := newStore(t)
 	putRun(s, "earlier", newSample(1, 1000))
-	before, large := sizeOf(s), must(Encode(newSample(2, 500_000)))
+	before := sizeOf(s)
+	large := must(Encode(newSample(2, 500_000)))
 
 	var limit syscall.Rlimit
 	ok(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
