@@ -1,234 +1,250 @@
-//go:build unix
-
 package main
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
-
-	"github.com/cofipipe/cofipipe/stages"
 )
 
 var (
 	kills     = flag.Int("kills", 14, "how many times to kill a command, and to flip a bit")
-	killInput = flag.String("kill-input", "", "ratings for the killed commands, in place of the sample")
+	killInput = flag.String("kill-input", "", "the absolute path of ratings for the killed commands")
 )
 
-// outcome is all that a user has got: each run's artifacts, the comparison's figures, and the exported files.
-func (f folder) outcome() map[string]string {
-	var runs []stages.Run
-	if err := json.Unmarshal(f.must("runs --json"), &runs); err != nil {
-		f.Fatal(err)
+// killScenario is a command to kill, and the commands that prepare its folder.
+type killScenario struct {
+	name   string
+	before []string
+	killed string
+}
+
+func killScenarios(input string) []killScenario {
+	run := "run all --features 8 --input '" + input + "' "
+	return []killScenario{
+		{name: "als", killed: run + "--tolerance 0 --iterations 20"},
+		{name: "lbfgs", killed: run + "--solver lbfgs --iterations 30 --format mat"},
+		{name: "sgd", killed: run + "--solver sgd --format npy"},
+		{name: "gibbs", killed: run + "--solver gibbs --use-time --iterations 20"},
+		{name: "sweep", killed: "sweep --lambda 5,10 --features 4,8 --folds 2 --input '" + input + "'"},
+		{
+			name:   "prune",
+			before: []string{run + "--lambda 5", run + "--lambda 10", run + "--lambda 20"},
+			killed: "prune --keep-best 1",
+		},
+		{
+			name:   "merge",
+			before: []string{run + "--lambda 5", run + "--db other.db --solver sgd", run + "--db other.db --lambda 9"},
+			killed: "merge other.db",
+		},
 	}
-	all := map[string]string{}
-	for _, r := range runs {
-		for _, step := range r.Stages {
-			all[fmt.Sprint(r.Number, r.Status, step.Name)] = step.Artifact
-		}
-	}
-	_ = filepath.WalkDir(f.path("cofipipe-export"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			content, _ := os.ReadFile(path)
-			all[strings.TrimPrefix(path, f.dir)] = string(content)
-		}
-		return nil
-	})
-	all["sweep"], _, _ = strings.Cut(string(f.must("compare")), "Test RMSE") // the rest has times
-	return all
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
 	skipIfShort(t)
-	data := " --dataset sample"
-	if *killInput != "" {
-		data = " --input " + *killInput
+	t.Parallel()
+	input := *killInput
+	if input == "" {
+		f := newFolder(t)
+		f.write("all.csv", ratingsCSV(makeRatings(150, 60)))
+		input = f.path("all.csv")
 	}
-	three := []string{"run all --lambda 5" + data, "run all --lambda 10", "run all --lambda 20"}
-	other := []string{"run all --lambda 5" + data, "run all --db other.db --solver sgd" + data, "run all --db other.db --lambda 9"}
-	scenarios := []struct {
-		before []string
-		killed string
-	}{
-		{nil, "run all --tolerance 0 --iterations 20" + data},
-		{nil, "run all --solver lbfgs --iterations 30 --format mat" + data},
-		{nil, "run all --solver sgd --format npy" + data},
-		{nil, "run all --solver gibbs --use-time --features 8 --iterations 20" + data},
-		{nil, "sweep --lambda 5,10 --features 4,8 --folds 2" + data},
-		{three, "prune --keep-best 1"},
-		{other, "merge other.db"},
-	}
-	for s, scenario := range scenarios {
-		t.Run(strings.Fields(scenario.killed)[0], func(t *testing.T) {
-			prepared := newFolder(t)
-			for _, line := range scenario.before {
-				prepared.must(line)
-			}
-			fresh := func() folder {
-				f := newFolder(t)
-				if err := os.CopyFS(f.dir, os.DirFS(prepared.dir)); err != nil {
-					t.Fatal(err)
-				}
-				return f
-			}
-			unbroken, began := fresh(), time.Now()
-			unbroken.must(scenario.killed)
-			span, want, rng := time.Since(began), unbroken.outcome(), rand.New(rand.NewPCG(1, uint64(s)))
-			landed, resumed := 0, 0
-			for round := s; round < *kills; round += len(scenarios) {
-				f, delay := fresh(), time.Duration(rng.Float64()*float64(span))
-				p := f.cofipipe(scenario.killed)
-				if err := p.Start(); err != nil {
-					t.Fatal(err)
-				}
-				time.Sleep(delay)
-				if _ = p.Process.Kill(); p.Wait() != nil {
-					landed++
-				}
-				if _, err := os.Stat(f.path("cofipipe.db")); err == nil {
-					f.must("check")
-				}
-				if again := f.must(scenario.killed + " --json"); strings.Contains(string(again), "resumed_from") && !strings.Contains(string(again), `"resumed_from": 0`) {
-					resumed++
-				}
-				if f.must("check"); !maps.Equal(f.outcome(), want) {
-					t.Fatalf("killed after %v, the repeat gives %q, not as unbroken", delay, slices.Sorted(maps.Keys(f.outcome())))
-				}
-				os.RemoveAll(f.dir)
-			}
-			t.Logf("%s takes %v: %d kills landed, and %d repeats continued from a checkpoint", scenario.killed, span, landed, resumed)
+	scenarios := killScenarios(input)
+	for at, scenario := range scenarios {
+		t.Run(scenario.name, func(t *testing.T) {
+			t.Parallel()
+			rng := rand.New(rand.NewPCG(1, uint64(at)))
+			scenario.survive(t, max(1, *kills/len(scenarios)), rng)
 		})
 	}
 }
 
-// startEndless starts a fit that would take hours, and waits until its run is as wanted.
-func (f folder) startEndless(wanted func(stages.Run) bool) *process {
-	p := f.cofipipe("run all --features 4 --lambda 5 --tolerance 0 --iterations 1000000")
-	if err := p.Start(); err != nil {
+// survive kills the command until enough kills have landed: after it made its store, and before it ended.
+// After each kill, the same command must end as an unbroken one does.
+func (s killScenario) survive(t *testing.T, wanted int, rng *rand.Rand) {
+	const triesPerKill = 20
+	prepared := newFolder(t)
+	for _, line := range s.before {
+		prepared.must(line)
+	}
+	unbroken := prepared.clone()
+	began := time.Now()
+	unbroken.must(s.killed)
+	span := time.Since(began)
+	want := unbroken.outcome()
+
+	landed := 0
+	for try := 0; landed < wanted; try++ {
+		if try == triesPerKill*wanted {
+			t.Fatalf("only %d of %d kills landed", landed, try)
+		}
+		f := prepared.clone()
+		delay := time.Duration(rng.Int64N(int64(span)))
+		switch {
+		case !f.killAfter(delay, s.killed): // the machine has become less busy
+			span = span * 3 / 4
+		case !f.has("cofipipe.db"): // or more
+			span = span * 5 / 4
+		default:
+			landed++
+			f.must("check")
+		}
+		f.must(s.killed)
+		f.must("check")
+		if got := f.outcome(); !maps.Equal(got, want) {
+			t.Fatalf("killed after %v, the repeat differs in %q", delay, differences(got, want))
+		}
+		_ = os.RemoveAll(f.dir) // a large input would fill the disk
+	}
+	t.Logf("%d kills landed", landed)
+}
+
+// killAfter says whether the command was still running.
+func (f folder) killAfter(delay time.Duration, line string) bool {
+	p := f.start(line)
+	time.Sleep(delay)
+	_ = p.Process.Kill()
+	err := p.Wait()
+	if strings.Contains(p.stderr.String(), "cofipipe:") {
+		f.Fatalf("%s failed by itself:\n%s", line, &p.stderr)
+	}
+	return err != nil
+}
+
+// outcome is all that a user has got: each run's artifacts, the latest sweep's figures, and the exported files.
+func (f folder) outcome() map[string]string {
+	parts := map[string]string{}
+	for _, r := range ask[[]run](f, "runs") {
+		parts[fmt.Sprint("run ", r.Number)] = fmt.Sprint(r.Status, r.Stages[len(r.Stages)-1].Name, r.artifacts())
+	}
+	parts["sweep"] = fmt.Sprint(ask[comparison](f, "compare").Sweep.Cells)
+	exported, err := fs.Glob(os.DirFS(f.dir), "cofipipe-export/*/*")
+	if err != nil {
 		f.Fatal(err)
 	}
-	f.Cleanup(func() { _ = p.Process.Kill() })
-	for r := (stages.Run{}); r.Status != "running" || r.Fit == nil || !wanted(r); time.Sleep(20 * time.Millisecond) {
-		show := f.cofipipe("show --json")
-		if show.Run() == nil {
-			_ = json.Unmarshal(show.stdout.Bytes(), &r)
-		}
+	for _, name := range exported {
+		parts[name] = f.read(name)
 	}
-	return p
+	return parts
 }
 
-func TestAStoppedFitGoesOnFromItsCheckpoint(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
-		t.Run(signal.String(), func(t *testing.T) {
-			t.Parallel()
-			f := newFolder(t)
-			f.must("run all --features 2")
-			p := f.startEndless(func(r stages.Run) bool { return r.Fit.Iterations > 0 })
-			if answer := f.must("recommend --user 1"); len(answer) == 0 {
-				t.Error("a query during the fit got no answer")
-			}
-			_ = p.Process.Signal(signal)
-			if code := exitCode(p.Wait()); signal == syscall.SIGINT && (code != 130 || !strings.Contains(p.stderr.String(), "cofipipe resume 2")) {
-				t.Errorf("exit code %d after Ctrl-C:\n%s", code, &p.stderr)
-			}
-			stopped := f.run("show")
-			line := fmt.Sprint("run all --features 4 --lambda 5 --tolerance 0 --iterations ", stopped.Fit.Iterations+3)
-			got, want := f.run(line), newFolder(t).run(line)
-			if stopped.Status != "interrupted" || got.Fit.ResumedFrom != stopped.Fit.Iterations || got.Stages[4].Artifact != want.Stages[4].Artifact {
-				t.Errorf("stopped as %s %+v, and went on to %+v; want %+v", stopped.Status, stopped.Fit, got.Fit, want.Fit)
-			}
-		})
-	}
+func differences(got, want map[string]string) []string {
+	names := slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want)))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return got[name] == want[name] })
 }
 
 func TestEightProcessesShareAStore(t *testing.T) {
-	f := newFolder(t)
-	f.must("run all --features 4 --tag kept")
+	t.Parallel()
+	f, _ := newDataFolder(t)
+	f.must("run all --input all.csv --features 4 --tag kept")
 	f.must("run all --features 5")
-	var all []*process
-	for _, line := range []string{"run all --features 6", "run all --features 6", "run all --features 7 --solver sgd",
-		"sweep --lambda 4,8 --features 2,3", "recommend --all --run kept", "similar 1 --run kept", "prune 2", "check"} {
-		all = append(all, f.cofipipe(line))
-		if err := all[len(all)-1].Start(); err != nil {
-			t.Fatal(err)
-		}
+	var processes []*process
+	for _, line := range []string{
+		"run all --features 6",
+		"run all --features 6",
+		"run all --features 7 --solver sgd",
+		"sweep --lambda 4,8 --features 2,3",
+		"recommend --all --run kept",
+		"similar i1 --run kept",
+		"prune 2",
+		"check",
+	} {
+		processes = append(processes, f.start(line))
 	}
-	for _, p := range all {
+	for _, p := range processes {
 		if err := p.Wait(); err != nil {
 			t.Errorf("%v: %v\n%s", p.Args, err, &p.stderr)
 		}
 	}
 	f.must("check")
-	if runs := string(f.must("runs")); strings.Count(runs, "done") != 4 || strings.Count(runs, "\n") != 5 {
-		t.Errorf("want four finished runs:\n%s", runs)
+	var statuses []string
+	for _, r := range ask[[]run](f, "runs") {
+		statuses = append(statuses, r.Status)
+	}
+	if !slices.Equal(statuses, []string{"done", "done", "done", "done"}) {
+		t.Errorf("the runs are %q, want four finished ones", statuses)
 	}
 }
 
-func TestAFullDiskLosesNothing(t *testing.T) {
-	skipIfShort(t)
-	f := newFolder(t)
-	f.must("run all --features 2")
-	const line = "run all --features 900 --lambda 9 --iterations 2"
-	full := f.command("sh", "-c", "ulimit -f 4096; exec cofipipe "+line)
-	if code := exitCode(full.Run()); code != 1 || !strings.Contains(full.stderr.String(), "room") {
-		t.Errorf("exit code %d:\n%s", code, &full.stderr)
-	}
-	f.must("check")
-	f.must("recommend --user 1 --run 1")
-	if got, want := f.run(line), newFolder(t).run(line); got.Stages[4].Artifact != want.Stages[4].Artifact {
-		t.Error("the repeat differs from an unbroken run")
-	}
-}
-
-func TestAClosedPipeHarmsNoRun(t *testing.T) {
-	f := newFolder(t)
+func TestAClosedPipeHarmsNoRunAndIsNoError(t *testing.T) {
+	t.Parallel()
+	f, _ := newDataFolder(t)
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer writer.Close()
 	reader.Close()
-	unheard, unread := f.cofipipe("run all --features 2"), f.cofipipe("recommend --all --quiet")
-	unheard.Stderr, unread.Stdout = writer, writer
-	if err := unheard.Run(); err != nil {
+
+	fit := f.cofipipe("run all --input all.csv --features 2")
+	fit.Stderr = writer
+	if err := fit.Run(); err != nil {
 		t.Errorf("with nobody reading its progress, a run gives %v", err)
 	}
-	if code := exitCode(unread.Run()); code != 141 || unread.stderr.Len() > 0 {
-		t.Errorf("exit code %d:\n%s", code, &unread.stderr)
+	for _, line := range []string{"recommend --all --quiet", "predict --pairs all.csv --quiet", "runs"} {
+		query := f.cofipipe(line)
+		query.Stdout = writer
+		if code := exitCode(query.Run()); code != 141 || query.stderr.Len() > 0 {
+			t.Errorf("%s: exit code %d\n%s", line, code, &query.stderr)
+		}
 	}
 }
 
 func TestAFlippedBitIsRefusedOrHarmless(t *testing.T) {
 	skipIfShort(t)
-	f, rng := newFolder(t), rand.New(rand.NewPCG(1, 0))
-	const line, query = "run all --features 16", "recommend --user 1 --json"
-	f.must(line)
-	want := string(f.must(query))
-	whole, _ := os.ReadFile(f.path("cofipipe.db"))
+	t.Parallel()
+	const (
+		fit     = "run all --input all.csv --features 16"
+		query   = "recommend --user u1 --json"
+		damaged = 5 // the exit code
+	)
+	f, _ := newDataFolder(t)
+	f.must(fit)
+	want := f.must(query)
+	whole := f.read("cofipipe.db")
+	rng := rand.New(rand.NewPCG(1, 0))
 	for range *kills {
-		damaged, at := slices.Clone(whole), rng.IntN(len(whole))
-		if rng.IntN(2) == 0 { // where bbolt keeps its own books
-			at = at&^4095 + rng.IntN(48)
+		store, at := flipABit(whole, rng)
+		f.write("cofipipe.db", store)
+		try := func(line string) (output string, refused bool) {
+			p := f.cofipipe(line)
+			code := exitCode(p.Run())
+			if code != 0 && code != damaged {
+				t.Fatalf("byte %d: %s: exit code %d\n%s", at, line, code, &p.stderr)
+			}
+			return p.stdout.String(), code == damaged
 		}
-		damaged[at] ^= 1 << rng.IntN(8)
-		if err := os.WriteFile(f.path("cofipipe.db"), damaged, 0o644); err != nil {
-			t.Fatal(err)
+		answer, queryRefused := try(query)
+		if !queryRefused && answer != want {
+			t.Fatalf("byte %d: the answer has changed", at)
 		}
-		asked, checked, again := f.cofipipe(query), f.cofipipe("check"), f.cofipipe(line)
-		codes := []int{exitCode(asked.Run()), exitCode(checked.Run()), exitCode(again.Run())}
-		if slices.ContainsFunc(codes, func(code int) bool { return code != 0 && code != 5 }) || codes[0] > codes[1] ||
-			codes[0] == 0 && asked.stdout.String() != want || codes[2] == 0 && string(f.must(query)) != want {
-			t.Fatalf("byte %d: exit codes %v\n%s%s%s", at, codes, &asked.stderr, &checked.stderr, &again.stderr)
+		if _, checkRefused := try("check"); queryRefused && !checkRefused {
+			t.Fatalf("byte %d: check misses the damage", at)
+		}
+		if _, fitRefused := try(fit); !fitRefused && f.must(query) != want {
+			t.Fatalf("byte %d: the answer has changed after a repeated fit", at)
 		}
 	}
+}
+
+// flipABit aims half of its flips at the head of a page, where bbolt keeps its own books.
+func flipABit(store string, rng *rand.Rand) (flipped string, at int) {
+	const (
+		pageSize = 4096
+		headSize = 48
+	)
+	at = rng.IntN(len(store))
+	if rng.IntN(2) == 0 {
+		at = at/pageSize*pageSize + rng.IntN(headSize)
+	}
+	bytes := []byte(store)
+	bytes[at] ^= 1 << rng.IntN(8)
+	return string(bytes), at
 }

@@ -4,9 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 )
 
@@ -29,27 +26,43 @@ for (const width of [1280, 375]) {
 
 func TestReportInABrowser(t *testing.T) {
 	skipIfShort(t)
+	t.Parallel()
 	chromium, err := exec.LookPath("chromium")
 	if err != nil {
 		t.Skip("there is no chromium on the PATH")
 	}
-	f := newFolder(t)
-	f.must("sweep --lambda 4,8,16 --features 2,8 --tag <script>x</script>")
+	f, _ := newDataFolder(t)
+	f.must("sweep --input all.csv --lambda 4,8,16 --features 2,8 --tag <script>x</script>")
 	f.must("run all --features 4")
 	f.must("report")
-	if err := os.WriteFile(f.path("probe.html"), []byte(probe), 0o644); err != nil {
-		t.Fatal(err)
+	f.write("probe.html", probe)
+
+	browser := f.command(chromium, browserFlags(f.path("profile"))...)
+	browser.Args = append(browser.Args, "file://"+filepath.ToSlash(f.path("probe.html")))
+	if err := browser.Run(); err != nil {
+		t.Fatalf("%v\n%s", err, &browser.stderr)
 	}
-	args := strings.Fields(`--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update
-		--disable-sync --allow-file-access-from-files --dump-dom`)
+	for _, width := range []int{1280, 375} {
+		f.expectMatch(browser.stdout.String(), "width %d charts 9 overflow 0 scripts 0 fetched 0 tag true", width)
+	}
+}
+
+// browserFlags make Chromium print a local page once it has loaded, and keep it off the network.
+func browserFlags(profile string) []string {
+	flags := []string{
+		"--headless",
+		"--dump-dom",
+		"--allow-file-access-from-files",
+		"--user-data-dir=" + profile,
+		"--no-first-run",
+		"--disable-gpu",
+		"--disable-quic",
+		"--disable-sync",
+		"--disable-background-networking",
+		"--disable-component-update",
+	}
 	if os.Geteuid() == 0 { // Chromium will not start as root otherwise
-		args = append(args, "--no-sandbox")
+		flags = append(flags, "--no-sandbox")
 	}
-	page, err := exec.Command(chromium, append(args, "--user-data-dir="+f.path("profile"), "file://"+filepath.ToSlash(f.path("probe.html")))...).Output()
-	found := regexp.MustCompile(`width \d+ charts[^;]*`).FindAllString(string(page), -1)
-	for _, width := range []string{"1280", "375"} {
-		if want := "width " + width + " charts 9 overflow 0 scripts 0 fetched 0 tag true"; !slices.Contains(found, want) {
-			t.Errorf("found %q (%v), want %q", found, err, want)
-		}
-	}
+	return flags
 }
