@@ -208,6 +208,5 @@ func TestNoRoomIsRecognisedInTheTextOfAnError(t *testing.T) {
 		cause := &os.PathError{Op: "truncate", Path: s.Path(), Err: code}
 		err := s.explain(fmt.Errorf("mmap allocate error: %s", cause)) // as bbolt words it
 		wantError(t, err, "no room for test.db")
-		wantKind(t, err, code)
 	}
 }

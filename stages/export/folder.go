@@ -138,7 +138,11 @@ func (f folder) foreign(name string) error {
 
 // readManifest returns an empty manifest if there is none.
 func (f folder) readManifest() (m manifest, err error) {
-	data, err := os.ReadFile(filepath.Join(f.path, manifestName))
+	var data []byte
+	err = retryWhileInUse(func() (err error) {
+		data, err = os.ReadFile(filepath.Join(f.path, manifestName))
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return m, nil
 	}
@@ -166,7 +170,7 @@ func hashText(hash xxh3.Uint128) string { return fmt.Sprintf("%x", hash.Bytes())
 
 // hash returns a file's hash, or "" if there is no such file.
 func (f folder) hash(name string) (string, error) {
-	file, err := os.Open(filepath.Join(f.path, name))
+	file, err := openFile(filepath.Join(f.path, name), os.O_RDONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

@@ -8,34 +8,26 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
 
-// ByItem returns the ratings with a row for each item. It is built on first use.
-func (t *Table) ByItem() *Matrix {
-	t.transposed.Do(func() { t.byItem = t.ByUser.Transposed() })
-	return &t.byItem
+// Matrix is a sparse matrix in compressed rows (CSR).
+// Row r is Index[Start[r]:Start[r+1]], in rising order, and the same part of Value.
+type Matrix struct {
+	Columns int
+	Start   []int32   `msgpack:"-" array:"Start"`
+	Index   []int32   `msgpack:"-" array:"Index"`
+	Value   []float32 `msgpack:"-" array:"Value"`
 }
 
-// Parts cuts the rows into n runs of about equal work. Run p is rows [cuts[p], cuts[p+1]).
-func (m *Matrix) Parts(n int) (cuts []int) {
-	const rowCost = 8 // in ratings
-	work := func(rows int) int { return int(m.Start[rows]) + rowCost*rows }
-	for p := range n + 1 {
-		cuts = append(cuts, sort.Search(m.Rows(), func(r int) bool { return work(r)*n >= work(m.Rows())*p }))
-	}
-	return cuts
+// Rows is the number of rows.
+func (m *Matrix) Rows() int { return max(len(m.Start)-1, 0) }
+
+// Row returns the columns and values of one row.
+func (m *Matrix) Row(r int) ([]int32, []float32) {
+	from, to := m.Start[r], m.Start[r+1]
+	return m.Index[from:to], m.Value[from:to]
 }
 
-// Tasks is Parts in pieces small enough to keep all cores busy.
-func (m *Matrix) Tasks() []int { return m.Parts(min(1+(len(m.Index)+8*m.Rows())/4096, 1024)) }
-
-// EachRow calls do on all rows, in parallel.
-func (m *Matrix) EachRow(do func(r int)) {
-	m.Sum(func(r int) float64 { do(r); return 0 })
-}
-
-// Sum adds up a function of each row, in parallel but in a fixed order.
-func (m *Matrix) Sum(of func(r int) float64) float64 {
-	return parallel.Sum(m.Tasks(), func() struct{} { return struct{}{} }, func(_ struct{}, r int) float64 { return of(r) })
-}
+// Count is the number of values in one row.
+func (m *Matrix) Count(r int) int { return int(m.Start[r+1] - m.Start[r]) }
 
 // Counts returns the number of values in each row.
 func (m *Matrix) Counts() []int32 {
@@ -47,9 +39,9 @@ func (m *Matrix) Counts() []int32 {
 }
 
 // ColumnCounts returns the number of values in each column.
-func (m *Matrix) ColumnCounts() []int32 { return tally(m.Index, m.Columns) }
+func (m *Matrix) ColumnCounts() []int32 { return countColumns(m.Index, m.Columns) }
 
-func tally(index []int32, columns int) []int32 {
+func countColumns(index []int32, columns int) []int32 {
 	counts := make([]int32, columns)
 	for _, c := range index {
 		counts[c]++
@@ -57,26 +49,79 @@ func tally(index []int32, columns int) []int32 {
 	return counts
 }
 
-// Transposed returns the matrix with rows and columns swapped.
-func (m *Matrix) Transposed() Matrix {
-	parts := min(runtime.GOMAXPROCS(0), 1+len(m.Index)/(4*m.Columns+4096))
-	cuts, next := m.Parts(parts), make([][]int32, parts)
-	parallel.For(parts, func(p int) { next[p] = tally(m.Index[m.Start[cuts[p]]:m.Start[cuts[p+1]]], m.Columns) })
-	t := Matrix{m.Rows(), make([]int32, m.Columns+1), large.Make[int32](len(m.Index)), large.Make[float32](len(m.Index))}
-	for c := range m.Columns {
-		at := t.Start[c]
-		for p := range parts {
-			next[p][c], at = at, at+next[p][c]
-		}
-		t.Start[c+1] = at
+// Work is counted in ratings.
+const (
+	rowWork   = 8    // what a row costs beside its ratings
+	taskWork  = 4096 // the least that is worth handing to another core
+	mostTasks = 1024
+)
+
+// Parts cuts the rows into n runs of about equal work. Run p is rows [cuts[p], cuts[p+1]).
+func (m *Matrix) Parts(n int) (cuts []int) {
+	workBefore := func(r int) int { return int(m.Start[r]) + rowWork*r }
+	for p := range n + 1 {
+		isPastCut := func(r int) bool { return workBefore(r)*n >= workBefore(m.Rows())*p }
+		cuts = append(cuts, sort.Search(m.Rows(), isPastCut))
 	}
+	return cuts
+}
+
+// Tasks is Parts in pieces small enough to keep all cores busy. It depends on the data alone.
+func (m *Matrix) Tasks() []int {
+	work := len(m.Index) + rowWork*m.Rows()
+	return m.Parts(min(1+work/taskWork, mostTasks))
+}
+
+// EachRow calls do on all rows, in parallel.
+func (m *Matrix) EachRow(do func(r int)) {
+	cuts := m.Tasks()
+	parallel.For(len(cuts)-1, func(task int) {
+		for r := cuts[task]; r < cuts[task+1]; r++ {
+			do(r)
+		}
+	})
+}
+
+// Sum adds up a function of each row, in parallel but in a fixed order.
+func (m *Matrix) Sum(of func(r int) float64) float64 { return parallel.SumRows(m.Tasks(), of) }
+
+// Transposed returns the matrix with rows and columns swapped. It is a counting sort by column, in which
+// each core takes one part of the rows.
+func (m *Matrix) Transposed() Matrix {
+	const columnWork = 4 // each part has a counter for every column
+	parts := min(runtime.GOMAXPROCS(0), 1+len(m.Index)/(columnWork*m.Columns+taskWork))
+	cuts := m.Parts(parts)
+	t := Matrix{
+		Columns: m.Rows(),
+		Start:   make([]int32, m.Columns+1),
+		Index:   large.Make[int32](len(m.Index)),
+		Value:   large.Make[float32](len(m.Index)),
+	}
+
+	// places[p][c] first counts part p's values in column c, and then says where in t the next one goes.
+	places := make([][]int32, parts)
 	parallel.For(parts, func(p int) {
-		next := next[p]
+		places[p] = countColumns(m.Index[m.Start[cuts[p]]:m.Start[cuts[p+1]]], m.Columns)
+	})
+	filled := int32(0)
+	for c := range m.Columns {
+		for p := range parts {
+			count := places[p][c]
+			places[p][c] = filled
+			filled += count
+		}
+		t.Start[c+1] = filled
+	}
+
+	parallel.For(parts, func(p int) {
+		place := places[p]
 		for r := cuts[p]; r < cuts[p+1]; r++ {
-			index, values := m.Row(r)
-			for j, c := range index {
-				at := next[c]
-				t.Index[at], t.Value[at], next[c] = int32(r), values[j], at+1
+			columns, values := m.Row(r)
+			for j, c := range columns {
+				at := place[c]
+				place[c] = at + 1
+				t.Index[at] = int32(r)
+				t.Value[at] = values[j]
 			}
 		}
 	})
@@ -85,33 +130,40 @@ func (m *Matrix) Transposed() Matrix {
 
 // Select returns the values whose mark is the one wanted. Rows and columns keep their numbers.
 func (m *Matrix) Select(marks []bool, wanted bool) Matrix {
-	s := Matrix{Columns: m.Columns, Start: make([]int32, m.Rows()+1)}
+	selected := Matrix{Columns: m.Columns, Start: make([]int32, m.Rows()+1)}
 	m.EachRow(func(r int) {
-		kept := int32(0)
-		for _, mark := range marks[m.Start[r]:m.Start[r+1]] {
-			if mark == wanted {
-				kept++
-			}
-		}
-		s.Start[r+1] = kept
+		selected.Start[r+1] = countMarks(marks[m.Start[r]:m.Start[r+1]], wanted)
 	})
-	for r := range m.Rows() {
-		s.Start[r+1] += s.Start[r]
+	for r := range m.Rows() { // from counts to starts
+		selected.Start[r+1] += selected.Start[r]
 	}
-	n := int(s.Start[m.Rows()])
-	s.Index, s.Value = large.Make[int32](n), large.Make[float32](n)
+	count := int(selected.Start[m.Rows()])
+	selected.Index = large.Make[int32](count)
+	selected.Value = large.Make[float32](count)
 	m.EachRow(func(r int) {
-		index, values := s.Row(r)
-		pick(index, m.Index[m.Start[r]:], marks[m.Start[r]:], wanted)
-		pick(values, m.Value[m.Start[r]:], marks[m.Start[r]:], wanted)
+		from := m.Start[r]
+		columns, values := selected.Row(r)
+		pick(columns, m.Index[from:], marks[from:], wanted)
+		pick(values, m.Value[from:], marks[from:], wanted)
 	})
-	return s
+	return selected
 }
 
-// pick fills dst with the first values whose mark is the one wanted.
-func pick[T any](dst, values []T, marks []bool, wanted bool) {
-	for from, to := 0, 0; to < len(dst); from++ {
-		dst[to] = values[from] // always stored, because the marks are too random to branch on
+func countMarks(marks []bool, wanted bool) int32 {
+	count := int32(0)
+	for _, mark := range marks {
+		if mark == wanted {
+			count++
+		}
+	}
+	return count
+}
+
+// pick fills picked with the first values whose mark is the one wanted.
+func pick[T any](picked, values []T, marks []bool, wanted bool) {
+	to := 0
+	for from := 0; to < len(picked); from++ {
+		picked[to] = values[from] // always stored, because the marks are too random to branch on
 		if marks[from] == wanted {
 			to++
 		}

@@ -1,7 +1,6 @@
 package ratings_test
 
 import (
-	"maps"
 	"math"
 	"math/rand"
 	"reflect"
@@ -13,83 +12,105 @@ import (
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-type cell struct {
-	value   float32
-	seconds uint32
+func generate(shape testkit.Shape) ratings.Rows {
+	data := shape.Data()
+	return ratings.Rows{Table: data.Table, Times: &data.Times}
 }
 
-func cells(table *ratings.Table, times *ratings.Times) map[[2]string]cell {
-	all := map[[2]string]cell{}
-	for u, user := range table.Users {
-		for j := table.ByUser.Start[u]; j < table.ByUser.Start[u+1]; j++ {
-			all[[2]string{user, table.Items[table.ByUser.Index[j]]}] = cell{table.ByUser.Value[j], times.Seconds[j]}
+// list spells out a table's ratings, in its order.
+func list(rows ratings.Rows) []ratings.Rating {
+	var all []ratings.Rating
+	m := &rows.Table.ByUser
+	for u, user := range rows.Table.Users {
+		for j := m.Start[u]; j < m.Start[u+1]; j++ {
+			rating := ratings.Rating{User: user, Item: rows.Table.Items[m.Index[j]], Value: m.Value[j]}
+			if len(rows.Times.Seconds) > 0 {
+				rating.Seconds = rows.Times.Seconds[j]
+			}
+			all = append(all, rating)
 		}
 	}
 	return all
 }
 
-func forSomeTables(t *testing.T, holds func(*ratings.Table, *ratings.Times, ratings.Rule) bool) {
+func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	err := quick.Check(func(users, items, order uint8, seed uint16) bool {
-		data := testkit.Shape{Users: 5 + int(users)%40, Items: 10 + int(items)%40, Density: 0.4, Seed: uint64(seed)}.Data()
-		rule := ratings.Rule{Order: []string{ratings.Random, ratings.PerUser, ratings.ByTime}[order%3], Seed: int(seed)}
-		return holds(data.Table, &data.Times, rule)
-	}, &quick.Config{Rand: rand.New(rand.NewSource(1))})
-	if err != nil {
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+// forSomeTables calls check with seeded random tables and rules, until it fails.
+func forSomeTables(t *testing.T, check func(ratings.Rows, ratings.Rule)) {
+	t.Helper()
+	orders := []string{ratings.Random, ratings.PerUser, ratings.ByTime}
+	holds := func(users, items, order uint8, seed uint16) bool {
+		shape := testkit.Shape{Users: 5 + int(users)%40, Items: 10 + int(items)%40, Density: 0.4, Seed: uint64(seed)}
+		check(generate(shape), ratings.Rule{Order: orders[int(order)%len(orders)], Seed: int(seed)})
+		return !t.Failed()
+	}
+	if err := quick.Check(holds, &quick.Config{Rand: rand.New(rand.NewSource(1))}); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestASplitHasTheRightSizeAndJoinsBack(t *testing.T) {
-	forSomeTables(t, func(table *ratings.Table, times *ratings.Times, rule ratings.Rule) bool {
-		marks := rule.Mark(table, times, 0.7, 1)
-		train, trainTimes := table.Select(times, marks, false)
-		test, testTimes := table.Select(times, marks, true)
-		joined, joinedTimes := train.Join(trainTimes, test, testTimes)
-		switch {
-		case rule.Order == ratings.PerUser && len(train.Users) != len(table.Users):
-			return false
-		case rule.Order != ratings.PerUser && train.Len() != int(math.Round(0.7*float64(table.Len()))):
-			return false
-		case rule.Order == ratings.ByTime && slices.Max(trainTimes.Seconds) > slices.Min(testTimes.Seconds):
-			return false
+	forSomeTables(t, func(all ratings.Rows, rule ratings.Rule) {
+		marks := rule.Mark(all.Table, all.Times, 0.7, 1)
+		train := all.Where(marks, false)
+		test := all.Where(marks, true)
+		if rule.Order == ratings.PerUser {
+			equal(t, "users in training", train.Table.Users, all.Table.Users)
+		} else {
+			equal(t, "training ratings", train.Table.Len(), int(math.Round(0.7*float64(all.Table.Len()))))
 		}
-		return reflect.DeepEqual(joined.ByUser, table.ByUser) && maps.Equal(cells(joined, joinedTimes), cells(table, times)) &&
-			slices.Equal(table.Shared(test), marks)
+		if rule.Order == ratings.ByTime && slices.Max(train.Times.Seconds) > slices.Min(test.Times.Seconds) {
+			t.Error("a training rating is newer than a test rating")
+		}
+		joined := train.With(test)
+		equal(t, "joined matrix", joined.Table.ByUser, all.Table.ByUser)
+		equal(t, "joined ratings", list(joined), list(all))
+		equal(t, "shared", all.Table.Shared(test.Table), marks)
 	})
 }
 
 func TestFoldsHoldEachRatingOnce(t *testing.T) {
-	forSomeTables(t, func(table *ratings.Table, times *ratings.Times, rule ratings.Rule) bool {
-		held := make([]int, table.Len())
-		for fold := range 4 {
-			for j, mark := range rule.Mark(table, times, float64(fold)/4, float64(fold+1)/4) {
+	const folds = 4
+	forSomeTables(t, func(all ratings.Rows, rule ratings.Rule) {
+		held := make([]int, all.Table.Len())
+		for fold := range folds {
+			for j, mark := range rule.Mark(all.Table, all.Times, float64(fold)/folds, float64(fold+1)/folds) {
 				if mark {
 					held[j]++
 				}
 			}
 		}
-		for u := range table.Users { // a user's only rating stays in training
-			if rule.Order == ratings.PerUser && table.ByUser.Count(u) == 1 {
-				held[table.ByUser.Start[u]]++
+		want := slices.Repeat([]int{1}, len(held))
+		for u := range all.Table.Users {
+			if rule.Order == ratings.PerUser && all.Table.ByUser.Count(u) == 1 {
+				want[all.Table.ByUser.Start[u]] = 0 // a user's only rating stays in training
 			}
 		}
-		return slices.Min(held) == 1 && slices.Max(held) == 1
+		equal(t, "folds that hold each rating", held, want)
 	})
 }
 
 func TestASplitIgnoresValuesButNotTheSeed(t *testing.T) {
 	shape := testkit.Shape{Users: 30, Items: 30, Density: 0.5}
-	quiet := shape.Data()
+	quiet := generate(shape)
 	shape.Noise = 2
-	mark := func(table *ratings.Table, seed int) []bool { return ratings.Rule{Seed: seed}.Mark(table, nil, 0.8, 1) }
-	if !slices.Equal(mark(quiet.Table, 1), mark(shape.Data().Table, 1)) || slices.Equal(mark(quiet.Table, 1), mark(quiet.Table, 2)) {
-		t.Error("the split should change with the seed alone")
+	noisy := generate(shape)
+	mark := func(rows ratings.Rows, seed int) []bool {
+		return ratings.Rule{Seed: seed}.Mark(rows.Table, nil, 0.8, 1)
+	}
+	equal(t, "marks with other values", mark(noisy, 1), mark(quiet, 1))
+	if slices.Equal(mark(quiet, 1), mark(quiet, 2)) {
+		t.Error("two seeds give the same split")
 	}
 }
 
 func TestTransposingTwiceChangesNothing(t *testing.T) {
-	table := testkit.Shape{Users: 500, Items: 60, Density: 0.5}.Data().Table
+	table := generate(testkit.Shape{Users: 500, Items: 60, Density: 0.5}).Table
 	if !reflect.DeepEqual(table.ByItem().Transposed(), table.ByUser) {
 		t.Error("the matrix changed")
 	}

@@ -1,13 +1,12 @@
 // Package ratings holds sets of ratings in a canonical order, and the rules that split them.
 //
 // The same ratings give the same Table whatever the order or format of the file they came from.
-// Tables are never changed once built.
+// Tables are never changed once built. A subset of a table is given by marks: a bool for each rating,
+// in the order of the table's ByUser.Value.
 package ratings
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -21,52 +20,89 @@ type Table struct {
 	byItem     Matrix
 }
 
-// Matrix is a sparse matrix in compressed rows.
-// Row r is Index[Start[r]:Start[r+1]], in rising order, and the same part of Value.
-type Matrix struct {
-	Columns int
-	Start   []int32   `msgpack:"-" array:"Start"`
-	Index   []int32   `msgpack:"-" array:"Index"`
-	Value   []float32 `msgpack:"-" array:"Value"`
-}
-
 // Times says when the ratings of a Table were given.
 type Times struct {
-	Seconds []uint32 `msgpack:"-" array:"Seconds"` // Unix time, in the order of ByUser.Value; empty if unknown
+	// Seconds is Unix time, in the order of ByUser.Value. It is empty if the times are unknown.
+	Seconds []uint32 `msgpack:"-" array:"Seconds"`
 	Problem string   // why Seconds is empty although the file has a time column
-}
-
-// Titles names items. It may list items that nobody rated, and miss some that were.
-type Titles struct {
-	Items  []string // sorted by CompareIDs
-	Names  []string
-	Genres []string // for each item, its genres joined by "|"; empty if the file has none
-}
-
-// CompareIDs orders ids by length and then by bytes, which puts plain numbers in numeric order.
-func CompareIDs(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
-}
-
-// Find returns the position of id in sorted ids, or -1.
-func Find(ids []string, id string) int {
-	if at, found := slices.BinarySearchFunc(ids, id, CompareIDs); found {
-		return at
-	}
-	return -1
 }
 
 // Len is the number of ratings.
 func (t *Table) Len() int { return len(t.ByUser.Index) }
 
-// Rows is the number of rows.
-func (m *Matrix) Rows() int { return max(len(m.Start)-1, 0) }
-
-// Row returns the columns and values of one row.
-func (m *Matrix) Row(r int) ([]int32, []float32) {
-	from, to := m.Start[r], m.Start[r+1]
-	return m.Index[from:to], m.Value[from:to]
+// ByItem returns the ratings with a row for each item. It is built on first use.
+func (t *Table) ByItem() *Matrix {
+	t.transposed.Do(func() { t.byItem = t.ByUser.Transposed() })
+	return &t.byItem
 }
 
-// Count is the number of values in one row.
-func (m *Matrix) Count(r int) int { return int(m.Start[r+1] - m.Start[r]) }
+// Select returns the ratings whose mark is the one wanted, and their times.
+func (t *Table) Select(times *Times, marks []bool, wanted bool) (*Table, *Times) {
+	if !slices.Contains(marks, !wanted) {
+		return t, times
+	}
+	selected := &Table{ByUser: t.ByUser.Select(marks, wanted)}
+	selected.Users = selected.ByUser.dropEmptyRows(t.Users)
+	selected.Items = selected.ByUser.dropEmptyColumns(t.Items)
+	selectedTimes := &Times{Problem: times.Problem}
+	if len(times.Seconds) > 0 {
+		selectedTimes.Seconds = make([]uint32, selected.Len())
+		pick(selectedTimes.Seconds, times.Seconds, marks, wanted)
+	}
+	return selected, selectedTimes
+}
+
+// dropEmptyRows takes the ids of m's rows, and returns those of the rows that remain.
+func (m *Matrix) dropEmptyRows(ids []string) (kept []string) {
+	for r, id := range ids {
+		if m.Count(r) > 0 {
+			kept = append(kept, id)
+		}
+	}
+	m.Start = slices.Compact(m.Start) // an empty row starts where the next one does
+	return kept
+}
+
+// dropEmptyColumns takes the ids of m's columns, and returns those of the columns that remain.
+func (m *Matrix) dropEmptyColumns(ids []string) (kept []string) {
+	renumbered := make([]int32, m.Columns)
+	for c, count := range m.ColumnCounts() {
+		if count > 0 {
+			renumbered[c] = int32(len(kept))
+			kept = append(kept, ids[c])
+		}
+	}
+	if len(kept) < m.Columns {
+		for j, c := range m.Index {
+			m.Index[j] = renumbered[c]
+		}
+	}
+	m.Columns = len(kept)
+	return kept
+}
+
+// Shared marks the ratings whose user and item also have a rating in other.
+func (t *Table) Shared(other *Table) []bool {
+	marks := make([]bool, t.Len())
+	ourUser := Positions(other.Users, t.Users)
+	ourItem := Positions(other.Items, t.Items)
+	other.ByUser.EachRow(func(theirUser int) {
+		user := ourUser[theirUser]
+		if user < 0 {
+			return
+		}
+		// Both rows are in rising order, so one pass over each finds the matches.
+		at, end := t.ByUser.Start[user], t.ByUser.Start[user+1]
+		theirItems, _ := other.ByUser.Row(theirUser)
+		for _, theirItem := range theirItems {
+			item := ourItem[theirItem]
+			for at < end && t.ByUser.Index[at] < item {
+				at++
+			}
+			if at < end && t.ByUser.Index[at] == item {
+				marks[at] = true
+			}
+		}
+	})
+	return marks
+}

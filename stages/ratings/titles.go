@@ -5,6 +5,13 @@ import (
 	"strings"
 )
 
+// Titles names items. It may list items that nobody rated, and miss some that were.
+type Titles struct {
+	Items  []string // sorted by CompareIDs
+	Names  []string
+	Genres []string // for each item, its genres joined by "|"; empty if the file has none
+}
+
 // Name returns an item's title, or "" if it has none.
 func (t *Titles) Name(item string) string {
 	if at := Find(t.Items, item); at >= 0 {
