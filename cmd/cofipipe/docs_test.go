@@ -2,36 +2,45 @@ package main
 
 import (
 	"fmt"
-	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages"
 )
 
+const settingsHeading = "| stage | setting | default | meaning |\n| --- | --- | --- | --- |\n"
+
 func TestTheReferenceListsEverySetting(t *testing.T) {
-	const path, heading = "../../docs/commands.md", "| stage | setting | default | meaning |\n| --- | --- | --- | --- |\n"
-	table := heading
-	for _, s := range stages.Schema {
-		meaning := s.Help
-		if s.Max > 0 {
-			meaning += fmt.Sprintf("; %.10g to %.10g", s.Min, s.Max)
-		}
-		if s.Only.Setting != "" {
-			meaning += "; with " + s.Only.Setting + " " + strings.Join(s.Only.Values, ", ")
-		}
-		flag := strings.ReplaceAll(strings.TrimSpace("--"+s.Name+" "+s.Takes()), "|", `\|`)
-		table += fmt.Sprintf("| %s | `%s` | %s | %s |\n", s.Stage, flag, strings.Join(s.Defaults, ", "), meaning)
+	t.Parallel()
+	path := filepath.Join(repository, "docs", "commands.md")
+	page := strings.ReplaceAll(readFile(t, path), "\r", "")
+	before, rest, _ := strings.Cut(page, settingsHeading)
+	_, after, _ := strings.Cut(rest, "\n\n")
+	renewed := before + settingsHeading + settingsRows() + "\n" + after
+	if *update {
+		writeFile(t, path, renewed)
+		return
 	}
-	page, err := os.ReadFile(path)
-	before, rest, _ := strings.Cut(strings.ReplaceAll(string(page), "\r", ""), heading)
-	rows, after, _ := strings.Cut(rest, "\n\n")
-	if *update && err == nil {
-		err = os.WriteFile(path, []byte(before+table+"\n"+after), 0o644)
-	} else if heading+rows+"\n" != table {
+	if renewed != page {
 		t.Error("the table of settings is out of date; run: go test ./cmd/cofipipe -run Reference -update")
 	}
-	if err != nil {
-		t.Error(err)
+}
+
+func settingsRows() string {
+	var rows strings.Builder
+	for _, setting := range stages.Schema {
+		meaning := setting.Help
+		if setting.Max > 0 {
+			meaning += fmt.Sprintf("; %.10g to %.10g", setting.Min, setting.Max)
+		}
+		if setting.Only.Setting != "" {
+			meaning += "; with " + setting.Only.Setting + " " + strings.Join(setting.Only.Values, ", ")
+		}
+		flag := strings.TrimSpace("--" + setting.Name + " " + setting.Takes())
+		flag = strings.ReplaceAll(flag, "|", `\|`) // a bare one would end the cell
+		defaults := strings.Join(setting.Defaults, ", ")
+		fmt.Fprintf(&rows, "| %s | `%s` | %s | %s |\n", setting.Stage, flag, defaults, meaning)
 	}
+	return rows.String()
 }
