@@ -43,7 +43,12 @@ func TestADatasetIsDownloadedOnce(t *testing.T) {
 	}))
 	defer mirror.Close()
 	cache := f.path("cache")
-	f.env = []string{"COFIPIPE_DATASET_URL=" + mirror.URL, "XDG_CACHE_HOME=" + cache, "HOME=" + cache, "LocalAppData=" + cache}
+	f.env = []string{
+		"COFIPIPE_DATASET_URL=" + mirror.URL,
+		"XDG_CACHE_HOME=" + cache, // Linux
+		"HOME=" + cache,           // macOS
+		"LocalAppData=" + cache,   // Windows
+	}
 
 	const line = "run all --features 2 --lambda 2 "
 	downloaded := f.run(line + "--dataset ml-latest-small")

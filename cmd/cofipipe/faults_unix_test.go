@@ -48,7 +48,9 @@ func TestAStoppedFitGoesOnFromItsCheckpoint(t *testing.T) {
 
 			line := fmt.Sprint(longFit, stopped.Fit.Iterations+3, " --threads 1")
 			continued := f.run(line)
-			f.expectNear("the iteration to go on from", float64(continued.Fit.ResumedFrom), float64(stopped.Fit.Iterations), 0)
+			if continued.Fit.ResumedFrom != stopped.Fit.Iterations {
+				t.Errorf("stopped at %+v, but went on as %+v", stopped.Fit, continued.Fit)
+			}
 			if continued.modelHash() != unbroken.run(line).modelHash() {
 				t.Error("the continued fit differs from an unbroken one")
 			}

@@ -27,8 +27,8 @@ func TestAFitMinimisesTheDocumentedObjective(t *testing.T) {
 		t.Run(c.flags, func(t *testing.T) {
 			t.Parallel()
 			f, data := newDataFolder(t)
-			r := f.run(fmt.Sprintf("run all --features 2 --tolerance 0 --iterations 300 --lambda %v --lambda-exponent %v %s",
-				c.penalty.lambda, c.penalty.exponent, c.flags+onAllRows))
+			weights := fmt.Sprint(" --lambda ", c.penalty.lambda, " --lambda-exponent ", c.penalty.exponent)
+			r := f.run("run all --features 2 --tolerance 0 --iterations 300 " + c.flags + weights + onAllRows)
 			model := f.exported(r)
 			objective := func() float64 { return model.objective(data.all, c.penalty) }
 			f.expectNear("J", r.Fit.Objective, objective(), rounding*objective())

@@ -15,10 +15,18 @@ for (const width of [1280, 375]) {
   frame.src = "cofipipe-report.html";
   frame.onload = () => {
     const page = frame.contentDocument, root = page.documentElement;
-    const charts = [...page.querySelectorAll("figure svg")].filter(svg => svg.clientWidth > 250 && svg.querySelector("text"));
+    const drawn = svg => svg.clientWidth > 250 && svg.querySelector("text");
+    const charts = [...page.querySelectorAll("figure svg")].filter(drawn);
     const fetched = frame.contentWindow.performance.getEntriesByType("resource");
-    document.body.append(["width", width, "charts", charts.length, "overflow", root.scrollWidth - root.clientWidth,
-      "scripts", page.scripts.length, "fetched", fetched.length, "tag", page.body.innerText.includes("<script>x")].join(" ") + ";");
+    const found = [
+      "width", width,
+      "charts", charts.length,
+      "overflow", root.scrollWidth - root.clientWidth,
+      "scripts", page.scripts.length,
+      "fetched", fetched.length,
+      "tag", page.body.innerText.includes("<script>x"),
+    ];
+    document.body.append(found.join(" ") + ";");
   };
   document.body.append(frame);
 }
