@@ -2,6 +2,7 @@
 package topn
 
 import (
+	"runtime"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
@@ -12,6 +13,8 @@ const (
 	lanes = kernel.Lanes
 	// stretch is how many items are scored at a time, so that their scores stay in the cache.
 	stretch = 16 * lanes
+	// mostQueriesPerTask share each fetch of a stretch from memory.
+	mostQueriesPerTask = 16 * lanes
 )
 
 // Index holds items laid out for ranking. Any number of goroutines may use one.
@@ -19,9 +22,7 @@ type Index struct {
 	rank             int
 	vectors, offsets []float32
 	items            []int32
-	// panels holds the items in groups of lanes. A group has a column for each item, a row for each
-	// feature, and a last row of offsets.
-	panels kernel.Matrix
+	panels           kernel.Panels // of each item, its vector and then its offset
 }
 
 // Query is someone to rank the items for.
@@ -43,26 +44,17 @@ func NewIndex(rank int, vectors, offsets []float32) *Index {
 
 // Subset returns an index of only the given items, which are in rising order and keep their numbers.
 func (x *Index) Subset(items []int32) *Index {
-	depth := x.rank + 1
-	panels := kernel.NewMatrix(kernel.Padded(len(items))/lanes*depth, lanes)
+	panels := kernel.NewPanels(len(items), x.rank+1)
 	parallel.Ranges(len(items), stretch, func(from, to int) {
 		for at := from; at < to; at++ {
 			item := int(items[at])
-			var offset float32
+			panels.Set(at, 0, x.vectors[item*x.rank:][:x.rank]...)
 			if x.offsets != nil {
-				offset = x.offsets[item]
+				panels.Set(at, x.rank, x.offsets[item])
 			}
-			setColumn(panels.From(at/lanes*depth, at%lanes), x.vectors[item*x.rank:][:x.rank], offset)
 		}
 	})
 	return &Index{rank: x.rank, vectors: x.vectors, offsets: x.offsets, items: items, panels: panels}
-}
-
-func setColumn(m kernel.Matrix, vector []float32, last float32) {
-	for f, v := range vector {
-		m.Data[f*m.Stride] = v
-	}
-	m.Data[len(vector)*m.Stride] = last
 }
 
 // Best returns each query's n best items, best first, and the lower item first between equal scores.
@@ -73,46 +65,27 @@ func (x *Index) Best(queries []Query, n int) [][]Candidate {
 	if n <= 0 {
 		return lists
 	}
-	parallel.With(kernel.Padded(len(queries))/lanes, x.newRanker, func(r *ranker, task int) {
-		from, to := task*lanes, min((task+1)*lanes, len(queries))
-		r.fill(lists[from:to], queries[from:to], n)
-	})
+	perTask := min(kernel.Padded(1+len(queries)/(2*runtime.GOMAXPROCS(0))), mostQueriesPerTask)
+	parallel.Ranges(len(queries), perTask, func(from, to int) { x.fill(lists[from:to], queries[from:to], n) })
 	return lists
 }
 
-// ranker is one worker's space for ranking up to lanes queries at once, as a matrix product.
-type ranker struct {
-	*Index
-	queries kernel.Matrix // laid out like a group of panels, with ones in the last row
-	scores  kernel.Matrix // of a stretch of items, with a row for each query
-	rows    []int32       // of a group
-}
-
-func (x *Index) newRanker() *ranker {
-	return &ranker{
-		Index:   x,
-		queries: kernel.NewMatrix(x.rank+1, lanes),
-		scores:  kernel.NewMatrix(lanes, stretch),
-		rows:    kernel.Sequence(x.rank + 1),
-	}
-}
-
-func (r *ranker) fill(lists [][]Candidate, queries []Query, n int) {
+// fill finds the lists of some queries, as a matrix product.
+func (x *Index) fill(lists [][]Candidate, queries []Query, n int) {
+	panels := kernel.NewPanels(len(queries), x.rank+1)
 	for q, query := range queries {
-		if query.Vector == nil {
-			query.Vector = make([]float32, r.rank)
-		}
-		setColumn(r.queries.From(0, q), query.Vector, 1)
+		panels.Set(q, 0, query.Vector...)
+		panels.Set(q, x.rank, 1)
 		lists[q] = newShortlist(n)
 	}
-	for from := 0; from < len(r.items); from += stretch {
-		items := r.items[from:min(from+stretch, len(r.items))]
-		clear(r.scores.Data)
-		for at := 0; at < len(items); at += lanes {
-			kernel.Outer(r.scores.From(0, at), r.queries, r.panels.From((from+at)/lanes*len(r.rows), 0), r.rows)
-		}
-		for q, query := range queries {
-			offer(lists[q], items, r.scores.Row(q), query.Skip)
+	scores := kernel.NewMatrix(lanes, stretch)
+	for from := 0; from < len(x.items); from += stretch {
+		items := x.items[from:min(from+stretch, len(x.items))]
+		for first := 0; first < len(queries); first += lanes {
+			kernel.Products(scores, panels, first, x.panels, from, len(items))
+			for q := first; q < min(first+lanes, len(queries)); q++ {
+				offer(lists[q], items, scores.Row(q-first), queries[q].Skip)
+			}
 		}
 	}
 	for q := range queries {
