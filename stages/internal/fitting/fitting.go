@@ -2,6 +2,8 @@
 package fitting
 
 import (
+	"maps"
+
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/solver"
 	"github.com/cofipipe/cofipipe/stages/metric"
@@ -23,15 +25,29 @@ func Driver(w *pipeline.Work, budget int) (solver.Driver, error) {
 
 func progress(p *solver.Progress, budget int) pipeline.Progress {
 	progress := pipeline.Progress{Done: int64(len(p.Objectives)), Total: int64(budget)}
-	if !p.Searching {
+	switch {
+	case !p.Searching:
 		progress.Objective = p.Objectives[len(p.Objectives)-1]
-		return progress
-	}
-	last := p.Trials[len(p.Trials)-1]
-	progress.Trial = &pipeline.Trial{
-		Settings: map[string]float64{"lambda": last.Lambda},
-		Metric:   metric.RMSE.Label,
-		Value:    last.RMSE,
+	case len(p.Ranking.Trials) > 0:
+		progress.Trial = rankingTrial(p.Ranking.Trials[len(p.Ranking.Trials)-1])
+	default:
+		progress.Trial = ratingTrial(p.Trials[len(p.Trials)-1])
 	}
 	return progress
+}
+
+func ratingTrial(t solver.Trial) *pipeline.Trial {
+	return &pipeline.Trial{Settings: map[string]float64{"lambda": t.Lambda}, Metric: metric.RMSE.Label, Value: t.RMSE}
+}
+
+// rankingTrial lists the settings that the trial used. The plain popular list uses none.
+func rankingTrial(t solver.RankingTrial) *pipeline.Trial {
+	used := map[string]float64{
+		"rank-features":   float64(t.Features),
+		"rank-lambda":     t.Lambda,
+		"rank-confidence": t.Confidence,
+		"half-life":       t.HalfLife,
+	}
+	maps.DeleteFunc(used, func(_ string, value float64) bool { return value == 0 })
+	return &pipeline.Trial{Settings: used, Metric: metric.NDCG.Label, Value: t.NDCG}
 }

@@ -108,3 +108,19 @@ func Eliminate(a Matrix, floor float32, index []int32, scratch []float32) {
 		Scatter(a.From(0, from), index[r+1:], row[r+1:], scratch[from:])
 	}
 }
+
+// Substitute replaces x by the solution of n equations that have x as their right-hand side,
+// given their matrix as Eliminate left it.
+func Substitute(a Matrix, n int, x []float32) {
+	for r := range n {
+		row := a.Row(r)[:n]
+		multiple := x[r] / row[r]
+		for c := r + 1; c < n; c++ {
+			x[c] -= multiple * row[c]
+		}
+	}
+	for r := n - 1; r >= 0; r-- {
+		row := a.Row(r)[:n]
+		x[r] = (x[r] - PlainDot(row[r+1:], x[r+1:n])) / row[r]
+	}
+}

@@ -98,6 +98,11 @@ func PopularIndex(counts []int32) *topn.Index {
 	return topn.NewIndex(0, nil, popularity)
 }
 
+// WithPopularity returns a judge for whom the popular list is ordered by the given score of each item.
+func (j *Judge) WithPopularity(popularity []float32) *Judge {
+	return &Judge{train: j.train, users: j.users, popular: topn.NewIndex(0, nil, popularity)}
+}
+
 // Users is the number of users who are scored. With none, there are no Scores.
 func (j *Judge) Users() int { return len(j.users) }
 

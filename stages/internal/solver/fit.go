@@ -67,9 +67,13 @@ func fit(ctx context.Context, l *loop, p *Problem) (*Result, error) {
 		}
 	}
 	s := newSolver(p, l.Lambda)
-	unfinished, err := l.iterate(ctx, s, p.Iterations, p.Tolerance)
+	err := l.iterate(ctx, s, p.Iterations, p.Tolerance)
 	if err != nil {
 		return nil, err
+	}
+	var unfinished *Checkpoint
+	if !l.converged(p.Tolerance) && p.Iterations > 0 {
+		unfinished = l.checkpoint(s.state())
 	}
 	model, objective := s.finish()
 	err = checkFinite(objective)

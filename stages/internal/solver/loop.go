@@ -25,6 +25,8 @@ type Progress struct {
 	Searching  bool      // the search is not over
 	Lambda     float64   // in use, once the search is over
 	Objectives []float64 // after each iteration
+
+	Ranking RankingProgress // takes the place of Trials and Lambda in a fit of the ranking model
 }
 
 // Checkpoint is all that a fit needs to go on.
@@ -102,13 +104,11 @@ func (l *loop) run(ctx context.Context, s state, done func() bool, step func() e
 		if ctx.Err() != nil {
 			return errors.Join(ctx.Err(), l.save(s))
 		}
-		if time.Now().After(l.nextSave) {
-			err := l.save(s)
-			if err != nil {
-				return err
-			}
+		err := l.saveIfDue(s)
+		if err != nil {
+			return err
 		}
-		err := step()
+		err = step()
 		if err != nil {
 			return err
 		}
@@ -117,22 +117,14 @@ func (l *loop) run(ctx context.Context, s state, done func() bool, step func() e
 	return nil
 }
 
-// iterate steps a solver until it has converged or used its budget of iterations. In the second case it
-// returns the checkpoint from which a larger budget would go on.
-func (l *loop) iterate(ctx context.Context, s solver, budget int, tolerance float64) (*Checkpoint, error) {
+// iterate steps a solver until it has converged or used its budget of iterations.
+func (l *loop) iterate(ctx context.Context, s solver, budget int, tolerance float64) error {
 	done := func() bool { return l.converged(tolerance) || len(l.Objectives) >= budget }
-	err := l.run(ctx, s.state(), done, func() error {
+	return l.run(ctx, s.state(), done, func() error {
 		objective := s.step(len(l.Objectives))
 		l.Objectives = append(l.Objectives, objective)
 		return checkFinite(objective)
 	})
-	if err != nil {
-		return nil, err
-	}
-	if l.converged(tolerance) || budget == 0 {
-		return nil, nil
-	}
-	return l.checkpoint(s.state()), nil
 }
 
 // converged says whether the last iteration changed the objective by no more than the given share of it.
@@ -154,6 +146,13 @@ func (l *loop) checkpoint(s state) *Checkpoint {
 		c.Numbers = append(c.Numbers, *number)
 	}
 	return c
+}
+
+func (l *loop) saveIfDue(s state) error {
+	if time.Now().Before(l.nextSave) {
+		return nil
+	}
+	return l.save(s)
 }
 
 func (l *loop) save(s state) error {
