@@ -122,8 +122,13 @@ func truncated(t *testing.T, matrix *mat.Dense, rank int) *mat.Dense {
 func TestTheSeedDecidesAFitAndNotItsRows(t *testing.T) {
 	t.Parallel()
 	f, _ := newDataFolder(t)
-	for _, flags := range []string{"--init random --lambda 2", "--solver sgd --lambda 2", "--solver gibbs"} {
-		line := "run all --input all.csv --features 2 --iterations 3 " + flags
+	f.write("features.csv", featurePerItem()) // a start that no seed changes
+	for _, flags := range []string{
+		"--init random --features 2 --lambda 2",
+		"--init features.csv --solver sgd --lambda 2",
+		"--init features.csv --solver gibbs",
+	} {
+		line := "run all --input all.csv --iterations 3 " + flags
 		first := f.run(line + " --seed 7")
 		again := f.run(line + " --seed 7 --force")
 		other := f.run(line + " --seed 8")
