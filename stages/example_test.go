@@ -35,11 +35,11 @@ func Example() {
 		log.Fatal(err)
 	}
 	for _, pick := range recommender.Recommend("1", model.Options{Top: 1}) {
-		fmt.Printf("%s: %.1f\n", pick.Title, pick.Score)
+		fmt.Printf("%s: %.1f\n", pick.Title, *pick.Predicted)
 	}
 	// Output:
-	// ingest; split; normalize; init; optimize; evaluate; export; RMSE 0.85, baseline 0.91
-	// Northbound Picnic (1989): 4.6
+	// ingest; split; normalize; init; optimize; rank; evaluate; export; RMSE 0.85, baseline 0.91
+	// Lunar Griffin (2017): 3.0
 }
 
 // Fit ratings held in memory, without a store.
@@ -48,7 +48,7 @@ func ExampleFit() {
 		{User: "u1", Item: "tea", Value: 5}, {User: "u1", Item: "scones", Value: 5}, {User: "u1", Item: "coffee", Value: 1},
 		{User: "u2", Item: "tea", Value: 1}, {User: "u2", Item: "scones", Value: 2}, {User: "u2", Item: "coffee", Value: 5},
 	}
-	m, _, err := stages.Fit(context.Background(), ratings, stages.Settings{"features": 2, "lambda": 0.1})
+	m, _, err := stages.Fit(context.Background(), ratings, stages.Settings{"features": 2, "lambda": 0.1, "rank-by": "rating"})
 	if err != nil {
 		log.Fatal(err)
 	}

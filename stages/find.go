@@ -84,9 +84,9 @@ func (runs Runs) Find(name string) (*Run, error) {
 	case "", "latest":
 		return runs[0], nil
 	case "best":
-		groups := runs.Ranked(metric.RMSE)
+		groups := runs.Ranked(nil)
 		if len(groups) == 0 {
-			return nil, errors.New("no run has a test RMSE, so none is the best")
+			return nil, errors.New("no run has been scored on test rows, so none is the best")
 		}
 		return groups[0][0], nil
 	}
@@ -98,27 +98,52 @@ func (runs Runs) Find(name string) (*Run, error) {
 	return nil, settings.Usagef("no run has the number or tag %q; list them with: cofipipe runs", name)
 }
 
-// Ranked groups the runs that have a metric by their test rows, in the order given, and sorts each
-// group from best to worst. Of tied runs, the newest comes first.
+// Ranked groups the runs that can be compared by a metric, in the order given, and sorts each group
+// from best to worst. With a nil metric, each run goes by its Headline.
 func (runs Runs) Ranked(by *metric.Metric) (groups []Runs) {
-	places := map[storage.Hash]int{}
+	places := map[trial]int{}
 	for _, r := range runs {
-		if !r.Has(by) {
+		m := cmp.Or(by, r.Headline())
+		if m == nil || !r.Has(m) {
 			continue
 		}
-		rows := r.hash(split.Test)
-		if _, ok := places[rows]; !ok {
-			places[rows] = len(groups)
+		shared := r.trial(m)
+		if _, ok := places[shared]; !ok {
+			places[shared] = len(groups)
 			groups = append(groups, nil)
 		}
-		groups[places[rows]] = append(groups[places[rows]], r)
+		groups[places[shared]] = append(groups[places[shared]], r)
 	}
-	for _, group := range groups {
-		slices.SortFunc(group, func(a, b *Run) int {
-			valueA, _ := a.Metrics.Value(by)
-			valueB, _ := b.Metrics.Value(by)
-			return cmp.Or(by.Compare(valueA, valueB), cmp.Compare(b.Number, a.Number))
+	for shared, place := range places {
+		slices.SortFunc(groups[place], func(a, b *Run) int {
+			// Runs that differ in one model tie on its metrics. Then the other decides, and then the newer.
+			return cmp.Or(compare(a, b, shared.by), compare(a, b, metric.NDCG), cmp.Compare(b.Number, a.Number))
 		})
 	}
 	return groups
+}
+
+// trial is all that two runs must share for a metric to compare them.
+type trial struct {
+	by               *metric.Metric
+	testRows         storage.Hash
+	top, users, hits int
+}
+
+func (r *Run) trial(by *metric.Metric) trial {
+	t := trial{by: by, testRows: r.hash(split.Test)}
+	if by.OfLists() {
+		t.top, t.users, t.hits = r.Metrics.Top, r.Metrics.RankedUsers, r.Metrics.Hits
+	}
+	return t
+}
+
+// compare puts the better run first, if the metric can compare them.
+func compare(a, b *Run, by *metric.Metric) int {
+	valueA, hasA := a.Metrics.Value(by)
+	valueB, hasB := b.Metrics.Value(by)
+	if !hasA || !hasB || a.trial(by) != b.trial(by) {
+		return 0
+	}
+	return by.Compare(valueA, valueB)
 }

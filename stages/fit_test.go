@@ -142,7 +142,9 @@ func TestSparseRatingsNeedNoDenseMatrix(t *testing.T) {
 	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	m, _, err := stages.Fit(t.Context(), all, stages.Settings{"features": 8, "lambda": 5, "iterations": 2})
+	m, _, err := stages.Fit(t.Context(), all, stages.Settings{
+		"features": 8, "lambda": 5, "iterations": 2, "rank-features": 8, "rank-lambda": 5, "rank-confidence": 2,
+	})
 	if err != nil || len(m.Recommend("7", model.Options{})) != 10 {
 		t.Fatal(err)
 	}

@@ -39,10 +39,11 @@ func run(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run 
 	return r
 }
 
-// score fits ratings in memory, with a fifth held out.
+// score fits the rating model on ratings in memory, with a fifth held out.
 func score(t *testing.T, all []stages.Rating, settings stages.Settings) *stages.Run {
 	t.Helper()
 	settings["test-fraction"] = 0.2
+	settings["rank-by"] = "rating"
 	_, r, err := stages.Fit(t.Context(), all, settings)
 	if err != nil {
 		t.Fatalf("%v: %v", settings, err)

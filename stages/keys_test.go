@@ -25,7 +25,7 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 	for _, s := range stages.Pipeline.Stages(pipeline.Config{Values: stages.Schema.Resolve(nil)}) {
 		versions[s.Name] = s.Version
 	}
-	want := map[string]int{"ingest": 1, "split": 1, "normalize": 1, "init": 1, "optimize": 1, "evaluate": 1, "export": 1}
+	want := map[string]int{"ingest": 1, "split": 1, "normalize": 1, "init": 1, "optimize": 1, "rank": 1, "evaluate": 2, "export": 1}
 	if !maps.Equal(versions, want) {
 		t.Errorf("the figures are those of other versions than %v", versions)
 	}
@@ -52,7 +52,7 @@ func TestKeysAreThoseOfFormat1(t *testing.T) {
 	t.Chdir(copyOfFilms(t))
 	for _, file := range golden.Files {
 		command, flags, _ := strings.Cut(file.Name, " ")
-		settings := stages.Settings{}
+		settings := stages.Settings{"rank-by": "rating"} // the first release had no ranking model
 		for flag := range strings.FieldsSeq(flags) {
 			name, value, _ := strings.Cut(flag, "=")
 			settings[name] = value

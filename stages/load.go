@@ -10,6 +10,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
 
@@ -55,16 +56,17 @@ func (r *Run) blame(err error) error {
 }
 
 // recommenderArtifacts are what loadRecommender reads.
-var recommenderArtifacts = []pipeline.Named{optimize.Model, ingest.Titles, split.Train, split.Test}
+var recommenderArtifacts = []pipeline.Named{optimize.Model, rank.Model, ingest.Titles, split.Train, split.Test}
 
 func loadModel(ctx context.Context, chain *pipeline.Chain) (*model.Model, error) {
 	var group errgroup.Group
 	rating := loadMeanwhile(ctx, &group, chain, optimize.Model)
+	ranking := loadMeanwhile(ctx, &group, chain, rank.Model)
 	titles := loadMeanwhile(ctx, &group, chain, ingest.Titles)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return model.New(*rating, *titles), nil
+	return model.New(*rating, *ranking, *titles), nil
 }
 
 func loadRecommender(ctx context.Context, chain *pipeline.Chain) (*model.Recommender, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -39,7 +38,7 @@ func (rules Pruning) apply(runs Runs) (removed, spared []int, err error) {
 		chosen = append(chosen, r)
 	}
 	if rules.KeepBest > 0 {
-		for _, group := range runs.Ranked(metric.RMSE) {
+		for _, group := range runs.Ranked(nil) {
 			chosen = append(chosen, group[min(rules.KeepBest, len(group)):]...)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/request"
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
@@ -30,6 +31,7 @@ type Run struct {
 	Data    *Data             `json:"data,omitempty"`
 	Start   *initialize.Facts `json:"start,omitempty"`
 	Fit     *optimize.Facts   `json:"fit,omitempty"` // of an unfinished fit, only the iterations saved
+	Rank    *rank.Facts       `json:"rank,omitempty"`
 	Metrics *evaluate.Metrics `json:"metrics,omitempty"`
 	Export  *export.Facts     `json:"export,omitempty"`
 
@@ -83,6 +85,7 @@ func describe(record storage.Run) *Run {
 		Stages:     []Step{},
 		Start:      initialize.FactsOf(steps),
 		Fit:        optimize.FactsOf(steps),
+		Rank:       rank.FactsOf(steps),
 		Metrics:    evaluate.FactsOf(steps),
 		Export:     export.FactsOf(steps),
 		record:     record,
@@ -127,8 +130,21 @@ func (r *Run) Has(m *metric.Metric) bool {
 	return ok
 }
 
+// Headline returns the metric by which the run is judged unless another is asked for: RMSE or, for
+// data without ratings, NDCG. It is nil until the run has been scored on test rows.
+func (r *Run) Headline() *metric.Metric {
+	for _, m := range headlines {
+		if r.Has(m) {
+			return m
+		}
+	}
+	return nil
+}
+
+var headlines = []*metric.Metric{metric.RMSE, metric.NDCG}
+
 // Scored says whether the run has been scored on test rows.
-func (r *Run) Scored() bool { return r.Has(metric.RMSE) }
+func (r *Run) Scored() bool { return r.Headline() != nil }
 
 // StoppedEarly says whether the fit ran out of iterations before it reached its tolerance.
 func (r *Run) StoppedEarly() bool { return optimize.StoppedEarly(r.values, r.record.Steps) }
@@ -142,8 +158,8 @@ func (r *Run) Settings() settings.Values {
 	return request.Fewest(Pipeline.Schema(), withoutExport)
 }
 
-// canAnswer says whether the run has what queries need.
-func (r *Run) canAnswer() bool { return r.Step(optimize.Name) != nil }
+// canAnswer says whether the run has a model to query.
+func (r *Run) canAnswer() bool { return r.Step(optimize.Name) != nil || r.Step(rank.Name) != nil }
 
 func (r *Run) hash(artifact pipeline.Named) storage.Hash {
 	return pipeline.Steps(r.record.Steps).Hash(artifact)

@@ -22,6 +22,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
@@ -34,6 +35,7 @@ var Pipeline = pipeline.Pipeline{
 	normalize.Definition,
 	initialize.Definition,
 	optimize.Definition,
+	rank.Definition,
 	evaluate.Definition,
 	export.Definition,
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // byRating is what makes recommend and similar answer from the model of ratings.
-const byRating = ""
+const byRating = " --rank-by rating"
 
 // newQueryFolder has a model without offsets or weights, in which a user is a plain ridge regression.
 func newQueryFolder(t *testing.T) (folder, []rating, *reference) {
@@ -50,13 +50,13 @@ func itemsOf(picks []pick) []string {
 }
 
 // expectTop checks that a list has the n items with the highest scores.
-func (f folder) expectTop(picks []pick, n int, model *reference, scores map[string]float64) {
+func (f folder) expectTop(picks []pick, n int, scores map[string]float64) {
 	f.Helper()
 	if got, want := itemsOf(picks), highest(scores, n); !slices.Equal(got, want) {
 		f.Errorf("the list is %v, want %v", got, want)
 	}
 	for _, p := range picks {
-		f.expectNear("the score of "+p.Item, model.clip(p.Score), model.clip(scores[p.Item]), 10*rounding)
+		f.expectNear("the score of "+p.Item, p.Score, scores[p.Item], 10*rounding)
 	}
 }
 
@@ -68,14 +68,14 @@ func TestRecommendListsTheHighestPredictions(t *testing.T) {
 	byItem := groupBy(data.all, itemOf)
 	list := func(flags string) []pick { return ask[[]pick](f, "recommend "+flags+byRating) }
 
-	f.expectTop(list("--user u1 --top 3"), 3, model, model.scoresFor("u1", byUser["u1"]))
-	f.expectTop(list("--user u1 --include-rated"), 10, model, model.scoresFor("u1", nil))
-	f.expectTop(list("--user stranger"), 10, model, model.scoresFor("stranger", nil))
+	f.expectTop(list("--user u1 --top 3"), 3, model.scoresFor("u1", byUser["u1"]))
+	f.expectTop(list("--user u1 --include-rated"), 10, model.scoresFor("u1", nil))
+	f.expectTop(list("--user stranger"), 10, model.scoresFor("stranger", nil))
 
 	least := len(byItem["i1"]) // so that one item has just enough
 	common := model.scoresFor("u1", nil)
 	maps.DeleteFunc(common, func(item string, _ float64) bool { return len(byItem[item]) < least })
-	f.expectTop(list(fmt.Sprint("--user u1 --include-rated --top 100 --min-ratings ", least)), 100, model, common)
+	f.expectTop(list(fmt.Sprint("--user u1 --include-rated --top 100 --min-ratings ", least)), 100, common)
 
 	everyone := map[string][]pick{}
 	for _, p := range list("--all --top 2") {
@@ -83,7 +83,7 @@ func TestRecommendListsTheHighestPredictions(t *testing.T) {
 		f.expectNear("the ratings of "+p.Item, float64(p.Ratings), float64(len(byItem[p.Item])), 0)
 	}
 	for user, rated := range byUser {
-		f.expectTop(everyone[user], 2, model, model.scoresFor(user, rated))
+		f.expectTop(everyone[user], 2, model.scoresFor(user, rated))
 	}
 }
 
@@ -92,7 +92,7 @@ func TestAListLeavesOutHeldOutRatingsToo(t *testing.T) {
 	f, data := newDataFolder(t)
 	model := f.exported(f.run("run all --input all.csv --test-fraction 0.5 --features 2 --lambda 2"))
 	picks := ask[[]pick](f, "recommend --user u1 --top 100"+byRating)
-	f.expectTop(picks, 100, model, model.scoresFor("u1", groupBy(data.all, userOf)["u1"]))
+	f.expectTop(picks, 100, model.scoresFor("u1", groupBy(data.all, userOf)["u1"]))
 }
 
 func TestListsInCSVAreThoseInJSON(t *testing.T) {
@@ -125,7 +125,7 @@ func TestANewUserIsARidgeRegression(t *testing.T) {
 	mine := []rating{{item: "i1", value: 5}, {item: "i2", value: 1}, {item: "i3", value: 4}, {item: "i4", value: 2.5}}
 	model.users["me"] = row{vector: ridge(mine, model.itemVector, queryLambda)}
 	picks := ask[[]pick](f, "recommend --my-ratings mine.csv --top 5"+byRating)
-	f.expectTop(picks, 5, model, model.scoresFor("me", mine))
+	f.expectTop(picks, 5, model.scoresFor("me", mine))
 }
 
 func TestExplainNamesTheLargestTermsOfTheRegression(t *testing.T) {

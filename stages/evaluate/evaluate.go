@@ -1,13 +1,15 @@
-// Package evaluate is the stage that scores a run's models on the test rows.
+// Package evaluate is the stage that scores a run on its test rows: the predicted ratings, and the top-N lists.
 package evaluate
 
 import (
 	"context"
 
 	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
@@ -18,74 +20,98 @@ const Name = "evaluate"
 // Definition declares the stage.
 var Definition = pipeline.Define(Name, Stage)
 
-// Settings say what to score.
+// ErrorsOnly declares the part of the stage that scores predicted ratings, for a sweep of the rating model.
+var ErrorsOnly = pipeline.Define(Name, errorsStage)
+
+// Settings say how lists are scored.
 type Settings struct {
-	// UseTime shows in the key through the times that it makes the stage read.
+	Top int `name:"top" default:"10" neutral:"10" range:"1 10000" help:"length of the lists that are scored"`
+
+	Liked *float64 `name:"liked" range:"-1e8 1e8" help:"the lowest test rating that counts as a hit; by default any above the training mean"`
+
+	RankedUsers int `name:"ranked-users" default:"10000" neutral:"10000" range:"0 2e9" help:"score the lists of a fixed sample of this many test users; 0 is all"`
+
+	// These show in the key through the artifacts that the stage reads.
+	UseTime bool   `borrow:"use-time" key:"-"`
+	RankBy  string `borrow:"rank-by" key:"-"`
+}
+
+type errorSettings struct {
 	UseTime bool `borrow:"use-time" key:"-"`
 }
 
 // Details is the artifact of the stage.
 const Details pipeline.Artifact[Breakdown] = "errors"
 
-// Metrics are the stage's facts. A part that does not apply to the run is nil.
-type Metrics struct {
-	*HeldOut `msgpack:",noinline"` // inlined, it would never come back nil
-
-	// TrainRMSE stands in if nothing was held out.
-	TrainRMSE *float64 `json:"train_rmse,omitempty"`
-}
-
-// HeldOut scores the predicted ratings on every test row.
-type HeldOut struct {
-	metric.Errors
-	BaselineRMSE float64 `json:"baseline_rmse"` // of the offsets alone
-	Cold         int     `json:"cold"`          // rows whose user or item has no training rating
-}
-
-// FactsOf returns the stage's facts, or nil if it is not among the steps.
-func FactsOf(steps pipeline.Steps) *Metrics { return pipeline.Facts[Metrics](steps, Name) }
-
-// Value returns one metric on the test rows, if the run has it. The Metrics may be nil.
-func (m *Metrics) Value(of *metric.Metric) (value float64, ok bool) {
-	if m == nil || m.HeldOut == nil {
-		return 0, false
-	}
-	if found := of.In(&m.Errors, nil); found != nil {
-		return *found, true
-	}
-	return 0, false
-}
-
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
+	reads := append(errorSettings{UseTime: s.UseTime}.reads(), rank.Model)
+	return pipeline.Stage{Version: 2, Reads: reads, Costly: true, Check: s.check, Do: s.evaluate}
+}
+
+func errorsStage(s errorSettings) pipeline.Stage {
+	do := func(_ context.Context, w *pipeline.Work) (any, error) {
+		metrics, breakdown := &Metrics{}, &Breakdown{}
+		Details.Write(w, breakdown)
+		return metrics, s.score(w, metrics, breakdown)
+	}
+	return pipeline.Stage{Version: 1, Reads: s.reads(), Do: do}
+}
+
+func (s Settings) check(steps pipeline.Steps) error {
+	why := ingest.LacksRatings(steps)
+	switch {
+	case why == "":
+		return nil
+	case s.RankBy == rank.ByRating:
+		return settings.Usagef("--rank-by rating has no use here, because %s", why)
+	case s.Liked != nil:
+		return settings.Usagef("--liked has no use here, because %s: every test row is a hit", why)
+	}
+	return nil
+}
+
+func (s Settings) evaluate(ctx context.Context, w *pipeline.Work) (any, error) {
+	metrics, breakdown := &Metrics{}, &Breakdown{}
+	Details.Write(w, breakdown)
+	if err := (errorSettings{UseTime: s.UseTime}).score(w, metrics, breakdown); err != nil {
+		return nil, err
+	}
+	var err error
+	metrics.Ranked, err = s.scoreLists(ctx, w, breakdown)
+	return metrics, err
+}
+
+func (s errorSettings) reads() []pipeline.Named {
 	reads := []pipeline.Named{optimize.Model, normalize.Offsets, split.Train, split.Test}
 	if s.UseTime {
 		reads = append(reads, split.TrainTimes, split.TestTimes)
 	}
-	return pipeline.Stage{Version: 1, Reads: reads, Costly: true, Do: s.evaluate}
+	return reads
 }
 
-func (s Settings) evaluate(_ context.Context, w *pipeline.Work) (any, error) {
+// score scores the rating model, if there is one, on the test rows or else on the training rows.
+func (s errorSettings) score(w *pipeline.Work, metrics *Metrics, breakdown *Breakdown) error {
 	model := optimize.Model.Read(w)
 	offsets := normalize.Offsets.Read(w)
 	test := s.read(w, split.Test, split.TestTimes)
-	if err := w.Err(); err != nil {
-		return nil, err
+	if err := w.Err(); err != nil || model == nil {
+		return err
 	}
-	breakdown := &Breakdown{}
-	Details.Write(w, breakdown)
 	if test.Table.Len() > 0 {
-		return Metrics{HeldOut: scoreErrors(model, offsets, test, breakdown)}, nil
+		metrics.HeldOut = scoreErrors(model, offsets, test, breakdown)
+		return nil
 	}
 	train := s.read(w, split.Train, split.TrainTimes)
 	if err := w.Err(); err != nil {
-		return nil, err
+		return err
 	}
-	return Metrics{TrainRMSE: &scoreErrors(model, offsets, train, breakdown).RMSE}, nil
+	metrics.TrainRMSE = &scoreErrors(model, offsets, train, breakdown).RMSE
+	return nil
 }
 
 // read returns rows with their times, if the model uses times.
-func (s Settings) read(w *pipeline.Work, table pipeline.Artifact[ratings.Table], times pipeline.Artifact[ratings.Times]) ratings.Rows {
+func (s errorSettings) read(w *pipeline.Work, table pipeline.Artifact[ratings.Table], times pipeline.Artifact[ratings.Times]) ratings.Rows {
 	if !s.UseTime {
 		return ratings.Rows{Table: table.Read(w), Times: &ratings.Times{}}
 	}

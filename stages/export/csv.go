@@ -23,16 +23,28 @@ func SpreadsheetText(text string) string {
 	return "'" + text
 }
 
-// vectorsCSV writes a line for each vector: its labels, its offset and its factors.
-func vectorsCSV(header []string, labels func(row int) []string, offsets, factors []float32, rank int) []byte {
-	header = append(header, "offset")
-	for f := range rank {
+// csv writes a line for each row: its id, an item's title, its columns and its factors.
+func (t table) csv() []byte {
+	header := []string{t.side}
+	if t.titles != nil {
+		header = append(header, "title")
+	}
+	for _, c := range t.columns {
+		header = append(header, c.name)
+	}
+	for f := range t.rank {
 		header = append(header, fmt.Sprint("f", f+1))
 	}
-	return inParts(header, len(factors)/rank, func(text []byte, q *quoter, row int) []byte {
-		text = append(text, q.quote(labels(row)...)...)
-		text = appendNumber(text, offsets[row])
-		for _, v := range factors[row*rank:][:rank] {
+	return inParts(header, len(t.ids), func(text []byte, q *quoter, row int) []byte {
+		if id := t.ids[row]; t.titles != nil {
+			text = append(text, q.quote(id, t.titles.Name(id))...)
+		} else {
+			text = append(text, q.quote(id)...)
+		}
+		for _, c := range t.columns {
+			text = appendNumber(text, c.values[row])
+		}
+		for _, v := range t.factors[row*t.rank:][:t.rank] {
 			text = appendNumber(text, v)
 		}
 		return append(text, '\n')

@@ -1,4 +1,4 @@
-// Package export is the stage that writes a run's model in files that other tools read.
+// Package export is the stage that writes a run's models in files that other tools read.
 package export
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 )
 
 // Name is the name of the stage.
@@ -43,7 +44,7 @@ func FactsOf(steps pipeline.Steps) *Facts { return pipeline.Facts[Facts](steps, 
 func Stage(s Settings) pipeline.Stage {
 	return pipeline.Stage{
 		Version: 1,
-		Reads:   []pipeline.Named{optimize.Model, ingest.Titles},
+		Reads:   []pipeline.Named{optimize.Model, rank.Model, ingest.Titles},
 		Do:      s.export,
 		Copy: &pipeline.Copy{
 			Folder:  func(run pipeline.Origin) string { return s.folder(run).path },
@@ -59,7 +60,8 @@ func DefaultFolder(store string, run int) string {
 }
 
 func (s Settings) folder(run pipeline.Origin) folder {
-	f := folder{path: s.Out, fingerprint: string(run.Identity) + string(run.Steps.Hash(optimize.Model))}
+	models := run.Steps.Hash(optimize.Model) + run.Steps.Hash(rank.Model)
+	f := folder{path: s.Out, fingerprint: string(run.Identity) + string(models)}
 	if s.Out == "" {
 		f.path = DefaultFolder(run.Store, run.Number)
 	}
@@ -67,7 +69,7 @@ func (s Settings) folder(run pipeline.Origin) folder {
 }
 
 func (s Settings) export(_ context.Context, w *pipeline.Work) (any, error) {
-	m := models{rating: optimize.Model.Read(w), titles: ingest.Titles.Read(w)}
+	m := models{rating: optimize.Model.Read(w), ranking: rank.Model.Read(w), titles: ingest.Titles.Read(w)}
 	if err := w.Err(); err != nil {
 		return nil, err
 	}

@@ -2,73 +2,122 @@ package export
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
 
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// models is what there is to export.
+// models is what there is to export. One of the two models may be nil.
 type models struct {
-	rating *lowrank.Model
-	titles *ratings.Titles
+	rating  *lowrank.Model
+	ranking *lowrank.Ranking
+	titles  *ratings.Titles
+}
+
+// table is one side of one model: a row for each user, or for each item.
+type table struct {
+	side    string // "user" or "item"
+	prefix  string // of its files and variables, which tells the models apart
+	ids     []string
+	titles  *ratings.Titles // nil for users
+	columns []column        // before the factors
+	rank    int
+	factors []float32
+}
+
+// column is one number for each row.
+type column struct {
+	name, plural string
+	values       []float32
+}
+
+const rankingPrefix = "rank_"
+
+// tables lists the sides of the models. Both have the same users and the same items.
+func (m models) tables() (tables []table) {
+	if r := m.rating; r != nil {
+		users, items := m.sides("", r.Users, r.Items, r.Factors)
+		users.columns = []column{{name: "offset", plural: "offsets", values: r.Offsets.Users}}
+		items.columns = []column{{name: "offset", plural: "offsets", values: r.Offsets.Items}}
+		tables = append(tables, users, items)
+	}
+	if r := m.ranking; r != nil {
+		users, items := m.sides(rankingPrefix, r.Users, r.Items, r.Factors)
+		items.columns = []column{{name: "popularity", plural: "popularity", values: r.Popularity}}
+		tables = append(tables, users, items)
+	}
+	return tables
+}
+
+func (m models) sides(prefix string, users, items []string, f lowrank.Factors) (table, table) {
+	return table{side: "user", prefix: prefix, ids: users, rank: f.Rank, factors: f.Users},
+		table{side: "item", prefix: prefix, ids: items, rank: f.Rank, factors: f.Items, titles: m.titles}
 }
 
 // render returns the files of a format, by name.
 func (m models) render(format string) (files map[string][]byte, err error) {
-	switch format {
-	case "csv":
-		files = m.csvFiles()
-	case "npy":
-		files = m.npyFiles()
-	case "mat":
-		files, err = m.matFiles()
+	files = map[string][]byte{}
+	for _, t := range m.tables() {
+		switch format {
+		case "csv":
+			files[t.prefix+t.side+"s.csv"] = t.csv()
+		case "npy":
+			maps.Copy(files, t.npyFiles())
+		}
 	}
-	if err == nil && len(m.rating.Visits) > 0 {
+	if format == "mat" {
+		files["model.mat"], err = m.mat()
+	}
+	if m.rating != nil && len(m.rating.Visits) > 0 {
 		files["visits.csv"] = visitsCSV(m.rating)
 	}
 	return files, err
 }
 
-func (m models) csvFiles() map[string][]byte {
-	r := m.rating
-	user := func(u int) []string { return []string{r.Users[u]} }
-	item := func(i int) []string { return []string{r.Items[i], m.titles.Name(r.Items[i])} }
-	return map[string][]byte{
-		"users.csv": vectorsCSV([]string{"user"}, user, r.Offsets.Users, r.Factors.Users, r.Factors.Rank),
-		"items.csv": vectorsCSV([]string{"item", "title"}, item, r.Offsets.Items, r.Factors.Items, r.Factors.Rank),
+func (t table) npyFiles() map[string][]byte {
+	name := t.prefix + t.side
+	files := map[string][]byte{
+		t.side + "_ids.npy":   npyText(t.ids),
+		name + "_factors.npy": npyFloats(t.factors, len(t.ids), t.rank),
 	}
+	for _, c := range t.columns {
+		files[name+"_"+c.plural+".npy"] = npyFloats(c.values, len(t.ids))
+	}
+	return files
 }
 
-func (m models) npyFiles() map[string][]byte {
-	r := m.rating
-	users, items := len(r.Users), len(r.Items)
-	return map[string][]byte{
-		"user_ids.npy":     npyText(r.Users),
-		"item_ids.npy":     npyText(r.Items),
-		"user_offsets.npy": npyFloats(r.Offsets.Users, users),
-		"item_offsets.npy": npyFloats(r.Offsets.Items, items),
-		"user_factors.npy": npyFloats(r.Factors.Users, users, r.Factors.Rank),
-		"item_factors.npy": npyFloats(r.Factors.Items, items, r.Factors.Rank),
-	}
-}
+// matNames are the course's names for the rating model's factors.
+var matNames = map[string]string{"user_factors": "Theta", "item_factors": "X"}
 
-func (m models) matFiles() (map[string][]byte, error) {
-	r := m.rating
-	users, items, rank := len(r.Users), len(r.Items), r.Factors.Rank
+func (m models) mat() ([]byte, error) {
+	var variables []matfile.Named
+	size := 0
+	tables := m.tables()
+	for _, t := range tables {
+		name := t.prefix + t.side
+		factors := cmp.Or(matNames[name+"_factors"], name+"_factors")
+		variables = append(variables, matfile.Numbers(factors, len(t.ids), t.rank, t.factors))
+		for _, c := range t.columns {
+			variables = append(variables, matfile.Numbers(name+"_"+c.plural, len(t.ids), 1, c.values))
+		}
+		size += 8 * len(t.ids) * (t.rank + 4)
+	}
+	if r := m.rating; r != nil {
+		variables = append(variables,
+			matfile.Scalar("mu", float64(r.Offsets.Mean)),
+			matfile.Scalar("unrated_item_offset", float64(r.Offsets.Unrated)),
+			matfile.Scalar("min_rating", float64(r.Min)),
+			matfile.Scalar("max_rating", float64(r.Max)),
+		)
+	}
+	for _, t := range tables[:2] {
+		variables = append(variables, matfile.Text(t.side+"_ids", t.ids))
+	}
 	var file bytes.Buffer
-	file.Grow(8 * (users + items) * (rank + 4))
-	err := matfile.Write(&file,
-		matfile.Numbers("X", items, rank, r.Factors.Items),
-		matfile.Numbers("Theta", users, rank, r.Factors.Users),
-		matfile.Numbers("item_offsets", items, 1, r.Offsets.Items),
-		matfile.Numbers("user_offsets", users, 1, r.Offsets.Users),
-		matfile.Scalar("mu", float64(r.Offsets.Mean)),
-		matfile.Scalar("unrated_item_offset", float64(r.Offsets.Unrated)),
-		matfile.Scalar("min_rating", float64(r.Min)),
-		matfile.Scalar("max_rating", float64(r.Max)),
-		matfile.Text("item_ids", r.Items),
-		matfile.Text("user_ids", r.Users),
-	)
-	return map[string][]byte{"model.mat": file.Bytes()}, err
+	file.Grow(size)
+	err := matfile.Write(&file, variables...)
+	return file.Bytes(), err
 }

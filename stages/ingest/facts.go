@@ -11,19 +11,22 @@ import (
 
 // Facts are what the stage understood. The counts cover the input, the test file and the user's own ratings.
 type Facts struct {
-	Ratings int     `json:"ratings"`
-	Users   int     `json:"users"`
-	Items   int     `json:"items"`
-	Min     float32 `json:"min"`
-	Max     float32 `json:"max"`
-	Mean    float64 `json:"mean"`
+	Feedback string  `json:"feedback"` // WithRatings or Implicit
+	Ratings  int     `json:"ratings"`
+	Users    int     `json:"users"`
+	Items    int     `json:"items"`
+	Min      float32 `json:"min"`
+	Max      float32 `json:"max"`
+	Mean     float64 `json:"mean"`
 
 	Format        string     `json:"format"`
 	Columns       string     `json:"columns,omitempty"`
-	Duplicates    int        `json:"duplicates"`        // ratings that a later one of the same user and item replaced
-	Skipped       int        `json:"skipped,omitempty"` // rows that hold the missing value
-	Overlap       int        `json:"overlap,omitempty"` // ratings left out of the input because the test file has them
-	Titled        int        `json:"titled"`            // items with a title
+	Duplicates    int        `json:"duplicates"`             // ratings that a later one of the same user and item replaced
+	Skipped       int        `json:"skipped,omitempty"`      // rows that hold the missing value
+	WithoutUser   int        `json:"without_user,omitempty"` // rows of implicit data that name no user
+	NotPositive   int        `json:"not_positive,omitempty"` // and those with a count of 0 or less
+	Overlap       int        `json:"overlap,omitempty"`      // pairs that both the input and the test file have
+	Titled        int        `json:"titled"`                 // items with a title
 	TitlesProblem string     `json:"titles_problem,omitempty"`
 	FirstUser     string     `json:"-"` // for examples
 	HasTimes      bool       `json:"has_times"`
@@ -39,7 +42,31 @@ type MyRating struct {
 }
 
 // FactsOf returns the stage's facts, or nil if it is not among the steps.
-func FactsOf(steps pipeline.Steps) *Facts { return pipeline.Facts[Facts](steps, Name) }
+func FactsOf(steps pipeline.Steps) *Facts {
+	facts := pipeline.Facts[Facts](steps, Name)
+	if facts != nil {
+		facts.Feedback = cmp.Or(facts.Feedback, WithRatings) // store format 1 knows no other
+	}
+	return facts
+}
+
+// The kinds of feedback.
+const (
+	WithRatings = "ratings"
+	Implicit    = "implicit" // a row only says that the user chose the item
+)
+
+// IsImplicit says whether the data have no ratings. Their tables then hold a 1 for each distinct pair.
+func (f *Facts) IsImplicit() bool { return f.Feedback == Implicit }
+
+// LacksRatings says so if the steps have found that the data have no ratings, and is empty otherwise.
+// It is the Skip of each stage that needs them.
+func LacksRatings(steps pipeline.Steps) string {
+	if facts := FactsOf(steps); facts != nil && facts.IsImplicit() {
+		return "the data have no ratings, so only the rank stage fits a model"
+	}
+	return ""
+}
 
 // NeedTimes refuses a setting, spelled as the user gave it, if the steps have found that the ratings have no times.
 func NeedTimes(steps pipeline.Steps, setting string) error {
@@ -52,6 +79,7 @@ func NeedTimes(steps pipeline.Steps, setting string) error {
 
 func newFacts(data, test *input.Data) *Facts {
 	return &Facts{
+		Feedback:     WithRatings,
 		Format:       data.Format,
 		Columns:      data.Columns,
 		Duplicates:   data.Duplicates + test.Duplicates,

@@ -25,11 +25,11 @@ var Definition = pipeline.Define(Name, Stage)
 // Settings say how long the vectors are, and where they come from.
 type Settings struct {
 	// Features is zero if Init gives the vectors, and with them their length.
-	Features int `name:"features" default:"60 gibbs=30" by:"solver" range:"1 1000" free:"init=svd,random" help:"length of each user's and item's vector"`
+	Features int `name:"features" default:"60 gibbs=30" by:"solver" range:"1 1000" free:"init=svd,random" instead:"rank-features" help:"length of each user's and item's vector"`
 
 	Init string `name:"init" default:"svd" choices:"svd random genres" path:"FILE" help:"where the vectors start; a file is a table of item features, or a MAT file with X or Theta"`
 
-	Seed int `name:"seed" default:"1" range:"0 1e15" help:"seed of the start and the fit"`
+	Seed int `name:"seed" default:"1" range:"0 1e15" instead:"rank-seed" help:"seed of the start and the fit"`
 }
 
 // The choices of Settings.Init.
@@ -82,6 +82,7 @@ func Stage(s Settings) pipeline.Stage {
 		Reads:     reads,
 		MayRefuse: s.Init != fromSVD && s.Init != fromRandom,
 		Check:     s.check,
+		Skip:      ingest.LacksRatings,
 		Chosen:    chosen,
 		Do:        s.start,
 	}

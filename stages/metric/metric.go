@@ -11,6 +11,7 @@ import (
 type Metric struct {
 	Name           string // in JSON, CSV and flags
 	Label          string // for people
+	Meaning        string // in a few plain words
 	HigherIsBetter bool
 
 	// OfError is a test row's term, given its prediction less its rating, for a metric of errors.
@@ -51,45 +52,45 @@ var All = []*Metric{RMSE, MAE, NDCG, Recall, Precision, HitRate, Coverage}
 
 // The metrics.
 var (
-	// RMSE is the root of the mean squared error.
 	RMSE = &Metric{
 		Name: "rmse", Label: "RMSE", Root: true,
+		Meaning:  "the typical error of a predicted rating",
 		OfError:  func(err float64) float64 { return err * err },
 		inErrors: func(e *Errors) *float64 { return &e.RMSE },
 	}
-	// MAE is the mean absolute error.
 	MAE = &Metric{
 		Name: "mae", Label: "MAE",
+		Meaning:  "the mean size of an error",
 		OfError:  math.Abs,
 		inErrors: func(e *Errors) *float64 { return &e.MAE },
 	}
-	// NDCG counts hits near the top for more, as a share of what a perfect list would get.
 	NDCG = &Metric{
 		Name: "ndcg", Label: "NDCG", HigherIsBetter: true,
+		Meaning: "hits, with more weight near the top; 1 is perfect",
 		OfList:  ndcg,
 		inLists: func(l *Lists) *float64 { return &l.NDCG },
 	}
-	// Recall is the share of a user's hits that the list holds.
 	Recall = &Metric{
 		Name: "recall", Label: "recall", HigherIsBetter: true,
+		Meaning: "share of a user's hits that the list finds",
 		OfList:  func(l List) float64 { return l.hits() / float64(l.Relevant) },
 		inLists: func(l *Lists) *float64 { return &l.Recall },
 	}
-	// Precision is the share of the list that is hits.
 	Precision = &Metric{
 		Name: "precision", Label: "precision", HigherIsBetter: true,
+		Meaning: "share of the list that is hits",
 		OfList:  func(l List) float64 { return l.hits() / float64(l.Top) },
 		inLists: func(l *Lists) *float64 { return &l.Precision },
 	}
-	// HitRate is the share of users whose list holds a hit.
 	HitRate = &Metric{
 		Name: "hit_rate", Label: "hit rate", HigherIsBetter: true,
+		Meaning: "share of users with at least one hit",
 		OfList:  func(l List) float64 { return min(l.hits(), 1) },
 		inLists: func(l *Lists) *float64 { return &l.HitRate },
 	}
-	// Coverage is the share of the items that are on some list.
 	Coverage = &Metric{
 		Name: "coverage", Label: "coverage", HigherIsBetter: true,
+		Meaning: "share of all items that are on some list",
 		inLists: func(l *Lists) *float64 { return &l.Coverage },
 	}
 )

@@ -1,7 +1,8 @@
-// Package model queries a trained recommender: it predicts ratings, lists items, finds similar
-// ones, and serves new users. Package stages fits and loads one.
+// Package model queries a trained recommender: it lists items, predicts ratings, finds similar
+// items, and serves new users. Package stages fits and loads one.
 //
-// A Model never changes, and any number of goroutines may query one.
+// A Model holds a run's rating model, its ranking model, or both; see Order. It never changes, and
+// any number of goroutines may query one.
 package model
 
 import (
@@ -11,29 +12,41 @@ import (
 
 // Model is what a run learned.
 type Model struct {
-	rating *lowrank.Model
-	titles *ratings.Titles
-	finder *Finder
+	rating  *lowrank.Model // nil for data without ratings
+	rankers map[Order]*ranker
+	titles  *ratings.Titles
+	finder  *Finder
 
 	// Users and items are numbered by their place in these sorted lists.
 	users, items []string
 	counts       []int32 // training rows of each item
-
-	byRating *order
 }
 
-// New puts a model together from a run's artifacts.
-func New(rating *lowrank.Model, titles *ratings.Titles) *Model {
-	return &Model{
-		rating:   rating,
-		titles:   titles,
-		finder:   NewFinder(titles, rating.Items),
-		users:    rating.Users,
-		items:    rating.Items,
-		counts:   rating.Counts,
-		byRating: &order{scorer: ratingScorer{rating}},
+// New puts a model together from a run's artifacts. One of the two models may be nil.
+func New(rating *lowrank.Model, ranking *lowrank.Ranking, titles *ratings.Titles) *Model {
+	m := &Model{rating: rating, rankers: map[Order]*ranker{}, titles: titles}
+	if rating != nil {
+		m.users, m.items, m.counts = rating.Users, rating.Items, rating.Counts
+		m.rankers[ByRating] = newRatingRanker(rating)
 	}
+	if ranking != nil {
+		m.users, m.items, m.counts = ranking.Users, ranking.Items, ranking.Counts
+		m.rankers[ByInterest] = newInterestRanker(ranking)
+	}
+	m.finder = NewFinder(titles, m.items)
+	return m
 }
+
+// Order returns the order of the model's lists, unless Options ask for the other.
+func (m *Model) Order() Order {
+	if m.rankers[ByInterest] != nil {
+		return ByInterest
+	}
+	return ByRating
+}
+
+// Predicts says whether the model predicts ratings. One that learned from data without ratings does not.
+func (m *Model) Predicts() bool { return m.rating != nil }
 
 // Users lists the ids of the users who have training rows. The caller must not change it.
 func (m *Model) Users() []string { return m.users }
@@ -50,8 +63,13 @@ func (m *Model) Title(item string) string { return m.titles.Name(item) }
 // Find returns the id of the item that an id, a title or part of a title names.
 func (m *Model) Find(text string) (string, error) { return m.finder.Find(text) }
 
-// Range returns the lowest and the highest training rating.
-func (m *Model) Range() (lowest, highest float32) { return m.rating.Min, m.rating.Max }
+// Range returns the lowest and the highest training rating, or zeros if the model predicts none.
+func (m *Model) Range() (lowest, highest float32) {
+	if !m.Predicts() {
+		return 0, 0
+	}
+	return m.rating.Min, m.rating.Max
+}
 
 func (m *Model) pick(item int32, score float32) Pick {
 	id := m.items[item]

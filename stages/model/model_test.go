@@ -16,8 +16,10 @@ import (
 
 var small = testkit.Shape{Users: 150, Items: 100, Density: 0.3, Noise: 0.5, Seed: 1}
 
+// fit fits the rating model alone.
 func fit(t *testing.T, all []stages.Rating, settings stages.Settings) *model.Recommender {
 	t.Helper()
+	settings["rank-by"] = "rating"
 	m, _, err := stages.Fit(t.Context(), all, settings)
 	if err != nil {
 		t.Fatal(err)

@@ -25,6 +25,7 @@ const (
 	UnknownUser        = "unknown user"
 	UnknownItem        = "unknown item"
 	UnknownUserAndItem = "unknown user and item"
+	NoRatings          = "no ratings" // the model predicts none, and the rating is zero; see Model.Predicts
 )
 
 // Predict predicts a user's rating of an item.
@@ -43,6 +44,9 @@ func (m *Model) PredictAll(pairs []Pair) []Prediction {
 }
 
 func (m *Model) predict(pair Pair) Prediction {
+	if !m.Predicts() {
+		return Prediction{User: pair.User, Item: pair.Item, Fallback: NoRatings}
+	}
 	user, item := ratings.Find(m.users, pair.User), ratings.Find(m.items, pair.Item)
 	p := Prediction{User: pair.User, Item: pair.Item, Rating: m.rating.Rating(user, item, pair.Seconds)}
 	switch {

@@ -14,8 +14,9 @@ import (
 
 // Rating is one of a user's own ratings, of an item given by id or whole title.
 type Rating struct {
-	Item  string
-	Value float32
+	Item    string
+	Value   float32
+	Unrated bool // the user only chose the item, as in a basket
 }
 
 // Recommender is a model with the rows of its users, which their lists leave out.
@@ -36,7 +37,7 @@ func (r *Recommender) Recommend(user string, o Options) []Pick {
 	if r.Check(o) != nil {
 		return []Pick{}
 	}
-	return r.lists([]person{r.person(user)}, o)[0]
+	return r.lists([]person{r.person(user, o)}, o)[0]
 }
 
 // RecommendAll passes every user's list to yield, in the order of their ids, and holds few at a time.
@@ -53,7 +54,7 @@ func (r *Recommender) RecommendAll(ctx context.Context, o Options, yield func(us
 		people := make([]person, len(users))
 		parallel.Ranges(len(users), peoplePerTask, func(from, to int) {
 			for j := from; j < to; j++ {
-				people[j] = r.person(users[j])
+				people[j] = r.person(users[j], o)
 			}
 		})
 		for j, picks := range r.lists(people, o) {
@@ -68,14 +69,19 @@ func (r *Recommender) RecommendAll(ctx context.Context, o Options, yield func(us
 	return nil
 }
 
-func (r *Recommender) person(user string) (p person) {
+func (r *Recommender) person(user string, o Options) (p person) {
 	if u := ratings.Find(r.users, user); u != lowrank.Unknown {
-		p.User = r.rating.User(u)
-		p.items, p.values = r.train.ByUser.Row(u)
+		p.asRanked = r.ranker(o).trained(u)
+		p.own.items, p.own.values = r.train.ByUser.Row(u)
+		if r.Predicts() {
+			p.asRater = r.rating.User(u)
+		} else {
+			p.own.values = nil
+		}
 	}
-	p.seen = p.items
+	p.seen = p.own.items
 	if u := ratings.Find(r.test.Users, user); u != lowrank.Unknown {
-		p.seen = r.withHeldOut(p.items, u)
+		p.seen = r.withHeldOut(p.own.items, u)
 	}
 	return p
 }
@@ -107,11 +113,18 @@ func (m *Model) RecommendFor(rated []Rating, o Options) (picks []Pick, unknown [
 	if err != nil {
 		return nil, nil, err
 	}
-	p := person{User: m.byRating.scorer.foldIn(own), history: own, seen: own.items}
+	if own.values == nil && len(own.items) > 0 && cmp.Or(o.RankBy, m.Order()) == ByRating {
+		return nil, nil, errors.New("a list by rating needs a rating beside each item")
+	}
+	p := person{asRanked: m.ranker(o).foldIn(own), own: own, seen: own.items}
+	if m.Predicts() {
+		p.asRater = m.rankers[ByRating].foldIn(own)
+	}
 	return m.lists([]person{p}, o)[0], unknown, nil
 }
 
 // history finds the items of a new user's ratings. Of two ratings of an item, the later counts.
+// If one has no value, they are all taken as a basket.
 func (m *Model) history(rated []Rating) (own history, unknown []string, err error) {
 	values := map[int32]float32{}
 	for _, r := range rated {
@@ -126,6 +139,9 @@ func (m *Model) history(rated []Rating) (own history, unknown []string, err erro
 		}
 	}
 	own.items = slices.Sorted(maps.Keys(values))
+	if !m.Predicts() || slices.ContainsFunc(rated, func(r Rating) bool { return r.Unrated }) {
+		return own, unknown, nil
+	}
 	for _, item := range own.items {
 		own.values = append(own.values, values[item])
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -43,7 +44,8 @@ func (m *Model) MinSimilarRatings() int {
 	return int(min(max(counts[firstKept], fewest), most, counts[len(counts)-enoughItems]))
 }
 
-// Similar lists the items nearest to one given by id or title, nearest first.
+// Similar lists the items nearest to one given by id or title, nearest first. Options.RankBy
+// says whose vectors to use: by interest, near items are chosen by the same people; by rating, rated alike.
 func (m *Model) Similar(item string, metric Metric, o Options) ([]Pick, error) {
 	if metric != Cosine && metric != Euclidean {
 		return nil, settings.Usagef("the metric is %q, not %s or %s", metric, Cosine, Euclidean)
@@ -59,13 +61,30 @@ func (m *Model) Similar(item string, metric Metric, o Options) ([]Pick, error) {
 	if self == lowrank.Unknown {
 		return nil, fmt.Errorf("item %s has no training ratings, so nothing is known to be like it", id)
 	}
+	factors, err := m.similarityFactors(o)
+	if err != nil {
+		return nil, err
+	}
 	o.MinRatings = cmp.Or(o.MinRatings, m.MinSimilarRatings())
-	space := newSpace(m.rating.Factors.Rank, m.rating.Factors.Items, metric)
+	space := newSpace(factors.Rank, factors.Items, metric)
 	picks := []Pick{}
 	for _, c := range space.nearest([]int32{int32(self)}, m.allowed(o), cmp.Or(o.Top, defaultSimilar))[0] {
 		picks = append(picks, m.pick(c.Item, c.Score))
 	}
 	return picks, nil
+}
+
+// similarityFactors returns the vectors to measure distances between. The popular list has none, so the
+// rating model's stand in.
+func (m *Model) similarityFactors(o Options) (*lowrank.Factors, error) {
+	if factors := m.ranker(o).factors(); factors != nil {
+		return factors, nil
+	}
+	if m.Predicts() {
+		return &m.rating.Factors, nil
+	}
+	return nil, errors.New("no model beat the popular list on these data, so nothing is known to be alike; " +
+		"to fit one anyway, give --rank-features, --rank-lambda and --rank-confidence")
 }
 
 // space holds vectors between which distances are measured.

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
@@ -27,7 +28,7 @@ const Offsets pipeline.Artifact[lowrank.Offsets] = "offsets"
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
-	return pipeline.Stage{Version: 1, Reads: []pipeline.Named{split.Train}, Do: s.fit}
+	return pipeline.Stage{Version: 1, Reads: []pipeline.Named{split.Train}, Skip: ingest.LacksRatings, Do: s.fit}
 }
 
 func (s Settings) fit(_ context.Context, w *pipeline.Work) (any, error) {

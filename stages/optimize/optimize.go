@@ -21,17 +21,17 @@ var Definition = pipeline.Define(Name, Stage)
 type Settings struct {
 	Solver string `name:"solver" default:"als" choices:"als lbfgs sgd gibbs" help:"how to fit; gibbs is the most accurate"`
 
-	Lambda settings.Tunable[float64] `name:"lambda" default:"auto" choices:"auto" range:"0 1e15" only:"solver=als,lbfgs,sgd" help:"regularisation, on the textbook's scale (about 10 on MovieLens 100K), not per rating as in Spark or LIBMF (about 0.1); auto searches within the training rows"`
+	Lambda settings.Tunable[float64] `name:"lambda" default:"auto" choices:"auto" range:"0 1e15" only:"solver=als,lbfgs,sgd" instead:"rank-lambda" help:"regularisation, on the textbook's scale (about 10 on MovieLens 100K), not per rating as in Spark or LIBMF (about 0.1); auto searches within the training rows"`
 
-	LambdaExponent float64 `name:"lambda-exponent" default:"0.5" range:"0 2" only:"solver=als,lbfgs,sgd" help:"scale each row's lambda by (its rating count / the mean count) to this power; 0 is the textbook objective"`
+	LambdaExponent float64 `name:"lambda-exponent" default:"0.5" range:"0 2" only:"solver=als,lbfgs,sgd" instead:"rank-lambda" help:"scale each row's lambda by (its rating count / the mean count) to this power; 0 is the textbook objective"`
 
-	Iterations int `name:"iterations" default:"100 lbfgs=1000" by:"solver" range:"0 1e6" help:"most iterations; raising it continues a fit"`
+	Iterations int `name:"iterations" default:"100 lbfgs=1000" by:"solver" range:"0 1e6" instead:"rank-iterations" help:"most iterations; raising it continues a fit"`
 
-	Tolerance float64 `name:"tolerance" default:"5e-4 sgd=1e-4 lbfgs=3e-8" by:"solver" range:"0 1" only:"solver=als,lbfgs,sgd" help:"stop when an iteration changes the objective by less than this share; 0 never stops early"`
+	Tolerance float64 `name:"tolerance" default:"5e-4 sgd=1e-4 lbfgs=3e-8" by:"solver" range:"0 1" only:"solver=als,lbfgs,sgd" instead:"rank-iterations" help:"stop when an iteration changes the objective by less than this share; 0 never stops early"`
 
 	Freeze string `name:"freeze" default:"none" choices:"none items users" only:"solver=als,lbfgs,sgd" help:"keep this side as it starts, and learn only the other"`
 
-	UseTime bool `name:"use-time" default:"false" only:"solver=gibbs" help:"learn a shift for each of a user's visits"`
+	UseTime bool `name:"use-time" default:"false" only:"solver=gibbs" instead:"half-life" help:"learn a shift for each of a user's visits"`
 }
 
 // The artifacts of the stage.
@@ -84,6 +84,7 @@ func Stage(s Settings) pipeline.Stage {
 		Budget:  "iterations",
 		Costly:  true,
 		Check:   s.check,
+		Skip:    ingest.LacksRatings,
 		Chosen:  s.chosen,
 		Do:      s.fit,
 	}

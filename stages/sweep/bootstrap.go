@@ -63,20 +63,10 @@ func (b *bootstrap) resample(sums metric.Sums) []float64 {
 	return values
 }
 
-// interval returns the 95% interval of how much worse than the reference a model is.
+// interval returns the 95% interval of a model's metric less the reference's.
 func (b *bootstrap) interval(sums metric.Sums) [2]float64 {
 	gaps := b.resample(sums)
-	for d := range gaps {
-		gaps[d] = worseBy(b.by, gaps[d], b.reference[d])
-	}
+	floats.Sub(gaps, b.reference)
 	slices.Sort(gaps)
 	return [2]float64{gaps[tail], gaps[resamples-1-tail]}
-}
-
-// worseBy returns how much worse a value is than a reference.
-func worseBy(by *metric.Metric, value, reference float64) float64 {
-	if by.HigherIsBetter {
-		return reference - value
-	}
-	return value - reference
 }

@@ -52,11 +52,12 @@ func TestTheVerdictFollowsTheMetricsDirection(t *testing.T) {
 		}
 		v := judge(by, cells)
 		other := cells[1-wantBest]
+		wantGap := []float64{0.1, -0.1}[wantBest]
 		if v.Winner() != cells[wantBest] || other.Tied {
 			t.Errorf("by %s, the other cell is %+v", by.Name, other)
 		}
 		for _, gap := range []float64{other.Gap, other.Interval[0], other.Interval[1]} {
-			testkit.Near(t, "the gap by "+by.Name, gap, 0.1, 1e-9)
+			testkit.Near(t, "the gap by "+by.Name, gap, wantGap, 1e-9)
 		}
 	}
 }

@@ -18,24 +18,32 @@ import (
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
 // subject is the model that a sweep tunes.
 type subject struct {
-	metric *metric.Metric    // by which its cells are judged
-	start  pipeline.Pipeline // the stages before the fit, whose results cells share and the store keeps
-	fit    pipeline.Definition
+	metric     *metric.Metric    // by which its cells are judged
+	start      pipeline.Pipeline // the stages before the fit, whose results cells share and the store keeps
+	fit, score pipeline.Definition
 }
 
 var ratingModel = subject{
 	metric: metric.RMSE,
 	start:  pipeline.Pipeline{normalize.Definition, initialize.Definition},
 	fit:    optimize.Definition,
+	score:  evaluate.ErrorsOnly,
 }
 
+var rankingModel = subject{metric: metric.NDCG, fit: rank.Definition, score: evaluate.Definition}
+
 func (s subject) stageNames() []string { return append(s.start.Names(), s.fit.Name) }
+
+func (s subject) has(setting settings.Setting) bool {
+	return slices.Contains(s.stageNames(), setting.Stage)
+}
 
 // candidate is a cell of the grid while the sweep works on it.
 type candidate struct {
@@ -83,7 +91,7 @@ func (c *candidate) startStages() []pipeline.Stage { return c.subject.start.Stag
 
 // fitStages returns the fit and its scoring.
 func (c *candidate) fitStages() []pipeline.Stage {
-	return pipeline.Pipeline{c.subject.fit, evaluate.Definition}.Stages(c.Job.Config)
+	return pipeline.Pipeline{c.subject.fit, c.subject.score}.Stages(c.Job.Config)
 }
 
 // stage is the fitting stages on one fold, as one stage that keeps only the score: nobody can use
@@ -129,12 +137,17 @@ func (c *candidate) fit(ctx context.Context, chain *pipeline.Chain, store *stora
 	if err != nil {
 		return nil, err
 	}
+	sums, ok := breakdown.Sums(c.subject.metric)
+	if !ok {
+		return nil, settings.Usagef("the validation rows hold no hit, so there is no list to score")
+	}
+	result := &score{Sums: sums, Converged: !optimize.StoppedEarly(c.Job.Config.Values, chain.Steps)}
 	history, err := optimize.Records.Get(ctx, chain)
 	if err != nil {
 		return nil, err
 	}
-	result := &score{Objectives: history.Objectives}
-	result.Sums, _ = breakdown.Sums(c.subject.metric)
-	result.Converged = !optimize.StoppedEarly(c.Job.Config.Values, chain.Steps)
+	if history != nil {
+		result.Objectives = history.Objectives
+	}
 	return result, store.DropCheckpoint(context.WithoutCancel(ctx), checkpoint)
 }

@@ -1,9 +1,11 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/metric"
@@ -16,29 +18,45 @@ type Comparison struct {
 	Sweep    *Result     `json:"sweep,omitempty"`    // the latest, if no runs were named
 }
 
-// Compare ranks the named runs, or all. Runs with different test rows are never ranked together.
-func Compare(ctx context.Context, project *stages.Project, names ...string) (*Comparison, error) {
+// Contest says which runs to compare, and how.
+type Contest struct {
+	Runs []string       // by default all, with the latest sweep
+	By   *metric.Metric // by default each run's headline; it must be a mean
+}
+
+// Compare ranks runs. Those with different test rows are never ranked together.
+func Compare(ctx context.Context, project *stages.Project, contest Contest) (*Comparison, error) {
+	if contest.By != nil && !contest.By.IsMean() {
+		return nil, settings.Usagef("%s has no interval, so runs cannot be ranked by it", contest.By.Name)
+	}
 	runs, err := project.Runs(ctx)
 	if err != nil {
 		return nil, err
 	}
 	comparison := &Comparison{Groups: []Verdict{}}
-	if len(names) > 0 {
-		runs, err = named(runs, names)
+	if len(contest.Runs) > 0 {
+		runs, err = named(runs, contest.Runs)
 	} else {
 		comparison.Sweep, err = latest(ctx, project.Store, runs)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, group := range runs.Ranked(metric.RMSE) {
-		verdict, err := judgeRuns(ctx, project, metric.RMSE, group)
+	ranked := map[*stages.Run]bool{}
+	for _, group := range runs.Ranked(contest.By) {
+		by := cmp.Or(contest.By, group[0].Headline())
+		cells, err := storedCells(ctx, project, by, group)
 		if err != nil {
 			return nil, err
 		}
-		comparison.Groups = append(comparison.Groups, verdict)
+		for _, cell := range cells {
+			ranked[cell.Run] = true
+		}
+		if len(cells) > 0 {
+			comparison.Groups = append(comparison.Groups, judge(by, cells))
+		}
 	}
-	comparison.Unscored = slices.DeleteFunc(slices.Clone(runs), (*stages.Run).Scored)
+	comparison.Unscored = slices.DeleteFunc(slices.Clone(runs), func(r *stages.Run) bool { return ranked[r] })
 	return comparison, nil
 }
 
@@ -55,16 +73,16 @@ func named(all stages.Runs, names []string) (runs stages.Runs, err error) {
 	return runs, nil
 }
 
-func judgeRuns(ctx context.Context, project *stages.Project, by *metric.Metric, runs stages.Runs) (Verdict, error) {
-	var cells []*Cell
+// storedCells returns a cell for each run that has kept the metric's sums. Store format 1 kept only those of RMSE.
+func storedCells(ctx context.Context, project *stages.Project, by *metric.Metric, runs stages.Runs) (cells []*Cell, err error) {
 	for _, r := range runs {
 		breakdown, err := stages.Load(ctx, project, r, evaluate.Details)
 		if err != nil {
-			return Verdict{}, err
+			return nil, err
 		}
-		cell := &Cell{Params: r.Params, Converged: !r.StoppedEarly(), Run: r}
-		cell.sums, _ = breakdown.Sums(by)
-		cells = append(cells, cell)
+		if sums, ok := breakdown.Sums(by); ok {
+			cells = append(cells, &Cell{Params: r.Params, Converged: !r.StoppedEarly(), Run: r, sums: sums})
+		}
 	}
-	return judge(by, cells), nil
+	return cells, nil
 }

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/request"
 	"github.com/cofipipe/cofipipe/stages/internal/solver"
@@ -19,7 +21,34 @@ import (
 type axes map[string][]string
 
 // Sweeps says whether a sweep can try several values of a setting.
-func Sweeps(s settings.Setting) bool { return slices.Contains(ratingModel.stageNames(), s.Stage) }
+func Sweeps(s settings.Setting) bool {
+	return (ratingModel.has(s) || rankingModel.has(s)) && s.Name != "rank-by"
+}
+
+// subject returns the model whose settings the grid varies.
+func (grid axes) subject(data pipeline.Steps) (subject, error) {
+	ofRating, ofRanking := grid.firstList(ratingModel), grid.firstList(rankingModel)
+	switch {
+	case ingest.LacksRatings(data) != "":
+		return rankingModel, nil
+	case ofRating != "" && ofRanking != "":
+		return subject{}, settings.Usagef("--%s and --%s belong to two models that do not affect each other: "+
+			"sweep one at a time", ofRating, ofRanking)
+	case ofRanking != "":
+		return rankingModel, nil
+	}
+	return ratingModel, nil
+}
+
+// firstList names a setting of a model that has several values, if any does.
+func (grid axes) firstList(model subject) string {
+	for _, setting := range stages.Schema {
+		if model.has(setting) && len(grid[setting.Name]) > 1 {
+			return setting.Name
+		}
+	}
+	return ""
+}
 
 // parseAxes checks the settings, and parts them into those of the data and the rest.
 func parseAxes(given stages.Settings) (data settings.Values, grid axes, err error) {
@@ -88,6 +117,9 @@ func (grid axes) combinations() []settings.Values {
 var (
 	defaultFeatures  = []string{"10", "20", "50", "100"}
 	defaultMultiples = []float64{0.35, 0.5, 0.7, 1, 1.4, 2}
+
+	defaultRankFeatures = []string{"16", "32", "64", "128"}
+	defaultConfidences  = []string{"2", "8", "32"}
 )
 
 // addDefaultAxes gives a grid of one cell some lambdas and feature counts, where they have a use.
@@ -96,12 +128,17 @@ func (s *sweep) addDefaultAxes(ctx context.Context, grid axes) error {
 	if len(combinations) > 1 {
 		return nil
 	}
+	if s.subject.metric == rankingModel.metric {
+		grid.addUnlessGiven("rank-features", defaultRankFeatures)
+		grid.addUnlessGiven("rank-confidence", defaultConfidences)
+		return nil
+	}
 	values, err := request.Values(stages.Pipeline.Schema(), combinations[0])
 	if err != nil {
 		return err
 	}
-	if values.Has("features") && grid["features"] == nil {
-		grid["features"] = defaultFeatures
+	if values.Has("features") {
+		grid.addUnlessGiven("features", defaultFeatures)
 	}
 	if !values.Has("lambda") || grid["lambda"] != nil {
 		return nil
@@ -115,6 +152,12 @@ func (s *sweep) addDefaultAxes(ctx context.Context, grid axes) error {
 		grid["lambda"] = append(grid["lambda"], settings.FormatNumber(rounded))
 	}
 	return nil
+}
+
+func (grid axes) addUnlessGiven(name string, values []string) {
+	if grid[name] == nil {
+		grid[name] = values
+	}
 }
 
 // typicalLambda returns a lambda that suits the training rows' size and scale.

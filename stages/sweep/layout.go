@@ -9,6 +9,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/export"
 	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/metric"
 )
 
 // This file finds the shape of a set of cells: its axes, its edges, and a plane to show as a table.
@@ -72,7 +73,7 @@ type Edge struct {
 }
 
 // tunable lists the settings whose numbers lie on a scale that has a best point.
-var tunable = []string{"lambda", "features", "lambda-exponent", "damping"}
+var tunable = []string{"lambda", "features", "lambda-exponent", "damping", "rank-lambda", "rank-features", "rank-confidence", "half-life"}
 
 // Edges says in which directions a better cell may lie beyond the grid.
 func (v *Verdict) Edges() (edges []Edge) {
@@ -98,7 +99,24 @@ func (v *Verdict) Edges() (edges []Edge) {
 }
 
 // PlaneAxes names the settings of the rows and the columns of a table of the cells.
-func (v *Verdict) PlaneAxes() (lambda, features string) { return "lambda", "features" }
+func (v *Verdict) PlaneAxes() (lambda, features string) {
+	features = featuresOf(v.Metric())
+	switch {
+	case !v.Metric().OfLists():
+		return "lambda", features
+	case slices.Contains(v.Axes, "rank-confidence") && !slices.Contains(v.Axes, "rank-lambda"):
+		return "rank-confidence", features
+	}
+	return "rank-lambda", features
+}
+
+// featuresOf names the setting that gives the size of the model which a metric scores.
+func featuresOf(by *metric.Metric) string {
+	if by.OfLists() {
+		return "rank-features"
+	}
+	return "features"
+}
 
 // Plane returns the largest set of cells that differ only in the PlaneAxes; of equal sets, the better.
 func (v *Verdict) Plane() *Verdict {
@@ -144,7 +162,7 @@ func byGap(a, b *Cell) int {
 		if c.Value == nil {
 			return math.Inf(1)
 		}
-		return c.Gap
+		return c.Behind()
 	}
 	return cmp.Compare(gap(a), gap(b))
 }

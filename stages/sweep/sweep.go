@@ -26,7 +26,9 @@ const (
 // Request asks for a sweep.
 type Request struct {
 	// Settings are those of a run, where a slice lists values to try. With no list, the sweep
-	// chooses some for whichever of "lambda" and "features" are not given.
+	// chooses some for whichever of "lambda" and "features" are not given. Lists of the rating
+	// model's settings are judged by RMSE. Those of the ranking model's, and any sweep of data
+	// without ratings, are judged by NDCG.
 	Settings stages.Settings
 	Ratings  []stages.Rating // in place of the "input" setting
 
@@ -71,9 +73,13 @@ func Run(ctx context.Context, project *stages.Project, r Request) (*Result, erro
 	defer release()
 
 	r.Folds = max(r.Folds, 1)
-	s := &sweep{Request: r, store: project.Store, subject: ratingModel}
+	s := &sweep{Request: r, store: project.Store}
 	defer s.close()
 	if err := s.prepareData(ctx, dataSettings); err != nil {
+		return nil, err
+	}
+	s.subject, err = axes.subject(s.chain.Steps)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.addDefaultAxes(ctx, axes); err != nil {

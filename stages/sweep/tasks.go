@@ -90,7 +90,7 @@ func (c *candidate) startKey() storage.Key {
 
 // features returns the length of the cell's vectors, or zero if its settings do not say.
 func (c *candidate) features() int {
-	features, _ := strconv.Atoi(c.Job.Config.Values["features"])
+	features, _ := strconv.Atoi(c.Job.Config.Values[featuresOf(c.subject.metric)])
 	return features
 }
 

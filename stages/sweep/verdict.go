@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"encoding/json"
+	"math"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages"
@@ -28,7 +29,7 @@ type Cell struct {
 	Params stages.Settings `json:"params"`
 	// Value is the verdict's metric, or nil if the fit failed. JSON has it under the metric's name.
 	Value     *float64   `json:"-" msgpack:"RMSE"`
-	Gap       float64    `json:"difference"` // how much worse than the best
+	Gap       float64    `json:"difference"` // the value less the best one
 	Interval  [2]float64 `json:"interval"`   // 95%, of the gap, resampling users
 	Best      bool       `json:"is_best"`
 	Tied      bool       `json:"tied_with_best"` // the interval includes zero, or the gap is under 0.1%
@@ -41,6 +42,9 @@ type Cell struct {
 	by   *metric.Metric
 	sums metric.Sums
 }
+
+// Behind is how much worse than the best the cell is, whichever way its metric runs.
+func (c *Cell) Behind() float64 { return math.Abs(c.Gap) }
 
 // MarshalJSON adds the cell's metrics under their names.
 func (c *Cell) MarshalJSON() ([]byte, error) {
@@ -89,9 +93,10 @@ func judge(by *metric.Metric, cells []*Cell) Verdict {
 	draws := newBootstrap(by, best.sums)
 	parallel.For(len(fitted), func(j int) {
 		cell := fitted[j]
-		cell.Gap = worseBy(by, *cell.Value, *best.Value)
+		cell.Gap = *cell.Value - *best.Value
 		cell.Interval = draws.interval(cell.sums)
-		cell.Tied = cell.Interval[0] <= 0 || cell.Gap < *best.Value*negligible
+		mayBeZero := cell.Interval[0] <= 0 && 0 <= cell.Interval[1]
+		cell.Tied = mayBeZero || cell.Behind() < *best.Value*negligible
 	})
 	return v
 }
@@ -109,6 +114,6 @@ func (v *Verdict) Smallest() *Cell {
 	tied := slices.DeleteFunc(slices.Clone(v.Cells), func(c *Cell) bool { return !c.Tied })
 	_, features := v.PlaneAxes()
 	return slices.MinFunc(tied, func(a, b *Cell) int {
-		return cmp.Or(cmp.Compare(number(a.Params[features]), number(b.Params[features])), cmp.Compare(a.Gap, b.Gap))
+		return cmp.Or(cmp.Compare(number(a.Params[features]), number(b.Params[features])), byGap(a, b))
 	})
 }

@@ -106,6 +106,14 @@ func (j *Judge) WithPopularity(popularity []float32) *Judge {
 // Users is the number of users who are scored. With none, there are no Scores.
 func (j *Judge) Users() int { return len(j.users) }
 
+// Hits is the number of hits that those users have to find.
+func (j *Judge) Hits() (hits int) {
+	for _, u := range j.users {
+		hits += u.relevant
+	}
+	return hits
+}
+
 // Scores are the metrics of lists, with the sums behind those that are means.
 type Scores struct {
 	metric.Lists

@@ -10,7 +10,7 @@ import (
 
 // shorthands are the settings that only say how to resolve others. No run stores them.
 type shorthands struct {
-	Preset string `name:"preset" choices:"ex8" help:"exercise 8 of the Machine Learning course: item-mean, lambda 10 with exponent 0, 100 features, lbfgs"`
+	Preset string `name:"preset" choices:"ex8" help:"exercise 8 of the Machine Learning course: item-mean, lambda 10 with exponent 0, 100 features, lbfgs, lists by rating"`
 
 	PoolTest bool `name:"pool-test" help:"add the test file's ratings to the input, and hold out --test-fraction of both"`
 }
@@ -23,6 +23,7 @@ var presets = map[string]settings.Values{
 		"solver":          "lbfgs",
 		"lambda":          "10",
 		"lambda-exponent": "0",
+		"rank-by":         "rating",
 	},
 }
 

@@ -87,6 +87,9 @@ func predictFile(c *call) error {
 }
 
 func printPredictions(c *call, m *model.Model, pairs []model.Pair) error {
+	if !m.Predicts() {
+		return settings.Usagef("this run's data have no ratings, so it predicts none; recommend lists items for a user")
+	}
 	predictions := m.PredictAll(pairs)
 	fallbacks := 0
 	for _, p := range predictions {

@@ -1,6 +1,9 @@
 package commands
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
@@ -22,6 +25,14 @@ func minRatingsFlag(defaultText string) cli.Flag {
 	return wholeNumberFlag("min-ratings", "leave out items with fewer than `N` training ratings", defaultText, 0)
 }
 
+func rankByFlag() cli.Flag {
+	return &cli.StringFlag{
+		Name:        "rank-by",
+		Usage:       "`interest|rating`: by what people choose and like, or by the ratings that they would give",
+		DefaultText: "interest, if the run has a ranking model",
+	}
+}
+
 // queriedRun finds the run that a query asks, and says which it is.
 func queriedRun(c *call) (*stages.Run, error) {
 	run, err := c.project.FindFitted(c.ctx, c.String("run"))
@@ -40,22 +51,25 @@ func queriedModel(c *call) (*model.Model, error) {
 	return c.project.Model(c.ctx, run)
 }
 
-func listOptions(c *call) model.Options {
-	return model.Options{
+// listOptions reads the flags that shape a list, and checks them against the model.
+func listOptions(c *call, m *model.Model) (model.Options, error) {
+	options := model.Options{
+		RankBy:       cmp.Or(model.Order(strings.ToLower(c.String("rank-by"))), m.Order()),
 		Top:          c.Int("top"),
 		MinRatings:   c.Int("min-ratings"),
 		IncludeRated: c.Bool("include-rated"),
 		Explain:      c.Bool("explain"),
 	}
+	return options, m.Check(options)
 }
 
-// printPicks prints one list of items. A reader sees scoreName above their scores.
-func printPicks(c *call, picks []model.Pick, scoreName string) error {
+// printPicks prints one list of items.
+func printPicks(c *call, picks []model.Pick, layout view.PickLayout) error {
 	if len(picks) == 0 {
 		c.notef("No item is left to list.")
 	}
 	if c.Bool("csv") {
-		return view.PicksCSV(c.out, picks, c.Bool("explain"))
+		return view.PicksCSV(c.out, picks, layout)
 	}
-	return c.print(picks, func() { view.Picks(c.out, picks, scoreName) })
+	return c.print(picks, func() { view.Picks(c.out, picks, layout) })
 }

@@ -28,6 +28,7 @@ func reportCommand() command {
 		maxArguments: anyNumber,
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write", Value: "cofipipe-report.html", TakesFile: true},
+			byFlag(),
 		},
 		action: writeReport,
 	}
@@ -42,7 +43,11 @@ func writeReport(c *call) error {
 	if err != nil {
 		return err
 	}
-	page, err := report.Render(c.ctx, c.project, c.Args().Slice())
+	contest, err := readContest(c)
+	if err != nil {
+		return err
+	}
+	page, err := report.Render(c.ctx, c.project, contest)
 	if err != nil {
 		return err
 	}

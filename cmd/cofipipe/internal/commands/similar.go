@@ -28,6 +28,7 @@ func similarCommand() command {
 				Usage: "`cosine|euclidean`: the distance between vectors scaled to length one, or as they are",
 				Value: string(model.Cosine),
 			},
+			rankByFlag(),
 			minRatingsFlag("suited to the data"),
 			runFlag(),
 			csvFlag(),
@@ -49,7 +50,10 @@ func listSimilar(c *call) error {
 	if err != nil {
 		return err
 	}
-	options := listOptions(c)
+	options, err := listOptions(c, m)
+	if err != nil {
+		return err
+	}
 	if c.IsSet("min-ratings") {
 		options.MinRatings = max(options.MinRatings, 1) // the library reads zero as not given
 	} else {
@@ -61,7 +65,7 @@ func listSimilar(c *call) error {
 	}
 	c.notef("Nearest to item %s, by %s distance.", view.ItemName(item, m.Title(item)), metric)
 	if options.MinRatings > 1 {
-		c.notef("Items with fewer than %d ratings are left out; --min-ratings changes that.", options.MinRatings)
+		c.notef("Items with fewer than %d training rows are left out; --min-ratings changes that.", options.MinRatings)
 	}
-	return printPicks(c, picks, "distance")
+	return printPicks(c, picks, view.PickLayout{Score: "distance", Implicit: !m.Predicts()})
 }

@@ -25,7 +25,8 @@ func sweepCommand() command {
 			{purpose: "Two solvers", line: "cofipipe sweep --solver als,gibbs"},
 			{purpose: "One machine's share", line: "cofipipe sweep --input u.data --shard 2/8 --db shard-2.db"},
 		},
-		remarks: "Any setting of normalize, init or optimize takes a list. Repeating a sweep fits only what is missing.",
+		remarks: "Any setting of normalize, init or optimize takes a list, and RMSE chooses; or any of rank, and NDCG does.\n" +
+			"Repeating a sweep fits only what is missing.",
 		flags: append([]cli.Flag{
 			countFlag("folds", "cross-validate over `N` folds of the training rows", "one cut of a fifth"),
 			textFlag("shard", "fit only share `I/N` of the cells, and no winner; see merge"),

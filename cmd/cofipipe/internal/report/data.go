@@ -31,7 +31,16 @@ func dataSection(ctx context.Context, project *stages.Project, run *stages.Run) 
 	if err != nil {
 		return section{}, err
 	}
+	if run.Data.IsImplicit() {
+		return section{Title: "The training rows", Figures: []figure{choiceMatrix(train)}}, nil
+	}
 	return section{Title: "The training ratings", Figures: []figure{ratingMatrix(train), histogram(train)}}, nil
+}
+
+func choiceMatrix(train *ratings.Table) figure {
+	chart := ratingMatrix(train)
+	chart.Caption = "Which users chose which items. A dot is paler the emptier its part of the matrix is."
+	return chart
 }
 
 func ratingMatrix(train *ratings.Table) figure {

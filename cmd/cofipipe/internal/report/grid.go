@@ -38,15 +38,16 @@ func heatMap(plane *sweep.Verdict, caption string) figure {
 		pointsAcross = 50
 		pointsDown   = 150
 	)
-	lambdas := plane.Values("lambda")
-	featureCounts := plane.Values("features")
+	rows, columns := plane.PlaneAxes()
+	lambdas := plane.Values(rows)
+	featureCounts := plane.Values(columns)
 	fontSize := min(sans.Size, pointsAcross/vg.Length(len(featureCounts)), pointsDown/vg.Length(len(lambdas)))
 	widestGap := 0.0
 	for _, cell := range plane.Cells {
-		widestGap = max(widestGap, cell.Gap)
+		widestGap = max(widestGap, cell.Behind())
 	}
 
-	p := newPlot("features", "lambda")
+	p := newPlot(columns, rows)
 	for row, lambda := range lambdas {
 		for column, features := range featureCounts {
 			cell := plane.At(lambda, features)
@@ -65,7 +66,7 @@ func tileColors(cell *sweep.Cell, widestGap float64) (fill, ink color.Color) {
 	if cell == nil || cell.Value == nil {
 		return emptyTile, color.Black
 	}
-	darkness := 1 - math.Sqrt(shareOf(cell.Gap, widestGap)) // the root spreads out the cells near the best
+	darkness := 1 - math.Sqrt(shareOf(cell.Behind(), widestGap)) // the root spreads out the cells near the best
 	fill = blend(worstTile, bestTile, darkness)
 	if darkness > tooDarkForBlack {
 		return fill, color.White
@@ -98,8 +99,9 @@ func tileLabel(centre plotter.XY, words string, ink color.Color, size vg.Length)
 }
 
 func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
+	rows, columns := plane.PlaneAxes()
 	var lambdas []float64
-	for _, value := range plane.Values("lambda") {
+	for _, value := range plane.Values(rows) {
 		if lambda, isNumber := value.(float64); isNumber {
 			lambdas = append(lambdas, lambda)
 		}
@@ -108,7 +110,7 @@ func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
 		return figure{}
 	}
 	var lines []series
-	for _, features := range plane.Values("features") {
+	for _, features := range plane.Values(columns) {
 		line := series{name: view.Brief(features) + " features"}
 		for _, lambda := range lambdas {
 			if cell := plane.At(lambda, features); cell != nil && cell.Value != nil {
@@ -117,7 +119,7 @@ func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
 		}
 		lines = append(lines, line)
 	}
-	p := newPlot("lambda", measure)
+	p := newPlot(rows, measure)
 	chart := lineFigure(caption, p, lines...)
 	if p.X.Min < p.X.Max {
 		scaleForLambdas(&p.X, lambdas)

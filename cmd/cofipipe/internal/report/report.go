@@ -13,6 +13,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
@@ -42,8 +43,8 @@ type section struct {
 }
 
 // Render reports on the named runs or, if there are none, on all runs and the latest sweep.
-func Render(ctx context.Context, project *stages.Project, names []string) ([]byte, error) {
-	comparison, err := sweep.Compare(ctx, project, names...)
+func Render(ctx context.Context, project *stages.Project, contest sweep.Contest) ([]byte, error) {
+	comparison, err := sweep.Compare(ctx, project, contest)
 	if err != nil {
 		return nil, err
 	}
@@ -51,9 +52,16 @@ func Render(ctx context.Context, project *stages.Project, names []string) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	fit, err := fitSection(ctx, project, run)
-	if err != nil {
-		return nil, err
+	sections := comparisonSections(comparison)
+	if run.Has(metric.NDCG) {
+		sections = append(sections, listsSection(run))
+	}
+	if run.Fit != nil {
+		fit, err := fitSection(ctx, project, run)
+		if err != nil {
+			return nil, err
+		}
+		sections = append(sections, fit)
 	}
 	data, err := dataSection(ctx, project, run)
 	if err != nil {
@@ -64,7 +72,7 @@ func Render(ctx context.Context, project *stages.Project, names []string) ([]byt
 		Facts:    facts(run),
 		Notes:    view.Notes(run),
 		Command:  view.Reproduce(run),
-		Sections: append(comparisonSections(comparison), fit, data),
+		Sections: append(sections, data),
 	}.html()
 }
 
@@ -91,16 +99,33 @@ func leadingRun(comparison *sweep.Comparison) (*stages.Run, error) {
 	return nil, errors.New("no run has been evaluated, so there is nothing to report; make one with: cofipipe run all")
 }
 
-func facts(run *stages.Run) []fact {
+func facts(run *stages.Run) (all []fact) {
 	metrics := run.Metrics
-	if !run.Scored() {
-		return []fact{{Name: "training RMSE; nothing was held out", Value: view.Score(*metrics.TrainRMSE)}}
+	if metrics.TrainRMSE != nil {
+		all = append(all, fact{Name: "training RMSE; nothing was held out", Value: view.Score(*metrics.TrainRMSE)})
 	}
-	return []fact{
-		{Name: "test RMSE", Value: view.Score(metrics.RMSE)},
-		{Name: "baseline RMSE", Value: view.Score(metrics.BaselineRMSE)},
-		{Name: "MAE", Value: view.Score(metrics.MAE)},
+	if metrics.HeldOut != nil {
+		all = append(all,
+			fact{Name: "test RMSE", Value: view.Score(metrics.RMSE)},
+			fact{Name: "baseline RMSE", Value: view.Score(metrics.BaselineRMSE)},
+			fact{Name: "MAE", Value: view.Score(metrics.MAE)},
+		)
 	}
+	if metrics.Ranked != nil {
+		all = append(all,
+			fact{Name: view.MetricName(metric.NDCG, run), Value: view.Score(metrics.NDCG)},
+			fact{Name: "of the most popular items", Value: view.Score(metrics.Popular.NDCG)},
+		)
+	}
+	return all
+}
+
+func listsSection(run *stages.Run) section {
+	text := []string{view.ListsTitle(run)}
+	if run.Rank != nil {
+		text = append(text, "The ranking model: "+view.RankingWords(run)+".")
+	}
+	return section{Title: "The lists of run " + view.Name(run), Text: text, Table: view.ListQuality(run, "")}
 }
 
 func comparisonSections(comparison *sweep.Comparison) []section {
@@ -112,12 +137,12 @@ func comparisonSections(comparison *sweep.Comparison) []section {
 		sections = append(sections, section{
 			Title:   view.GroupTitle(&group),
 			Text:    []string{view.Legend},
-			Figures: gridFigures(&group, "test RMSE"),
+			Figures: gridFigures(&group, "test "+group.Metric().Label),
 			Table:   view.Ranking(&group),
 		})
 	}
 	if len(comparison.Unscored) > 0 {
-		sections = append(sections, section{Title: "Runs without a test RMSE", Table: view.Runs(comparison.Unscored)})
+		sections = append(sections, section{Title: "Runs that are not ranked", Table: view.Runs(comparison.Unscored)})
 	}
 	return sections
 }
@@ -130,7 +155,7 @@ func sweepSection(result *sweep.Result) section {
 	return section{
 		Title:   view.SweepTitle(result),
 		Text:    text,
-		Figures: append(gridFigures(verdict, "validation RMSE"), sweepCurves(verdict)),
+		Figures: append(gridFigures(verdict, "validation "+verdict.Metric().Label), sweepCurves(verdict)),
 		Table:   view.Cells(verdict),
 	}
 }

@@ -19,7 +19,7 @@ const Legend = "* marks the best, and = a tie with it: " +
 
 const differenceHeading = "difference (95% interval)"
 
-// Mark words a cell's RMSE, and whether it is the best or tied.
+// Mark words a cell's metric, and whether it is the best or tied.
 func Mark(cell *sweep.Cell) string {
 	switch {
 	case cell == nil:
@@ -36,7 +36,7 @@ func Mark(cell *sweep.Cell) string {
 
 // Cells is a table with a row for each cell, and the settings in which they differ.
 func Cells(verdict *sweep.Verdict) *Table {
-	table := &Table{Header: slices.Concat(verdict.Axes, []string{"RMSE", differenceHeading})}
+	table := &Table{Header: slices.Concat(verdict.Axes, []string{verdict.Metric().Label, differenceHeading})}
 	for _, cell := range verdict.Cells {
 		row := axisValues(verdict, cell)
 		row = append(row, Mark(cell), difference(verdict, cell))
@@ -48,12 +48,13 @@ func Cells(verdict *sweep.Verdict) *Table {
 // grid is a table with a row for each lambda, and a column for each feature count.
 func grid(verdict *sweep.Verdict) *Table {
 	plane := verdict.Plane()
-	featureCounts := plane.Values("features")
-	table := &Table{Header: []string{`lambda \ features`}}
+	rows, columns := plane.PlaneAxes()
+	featureCounts := plane.Values(columns)
+	table := &Table{Header: []string{rows + ` \ ` + columns}}
 	for _, features := range featureCounts {
 		table.Header = append(table.Header, Brief(features))
 	}
-	for _, lambda := range plane.Values("lambda") {
+	for _, lambda := range plane.Values(rows) {
 		row := []any{Brief(lambda)}
 		for _, features := range featureCounts {
 			row = append(row, Mark(plane.At(lambda, features)))
@@ -65,12 +66,14 @@ func grid(verdict *sweep.Verdict) *Table {
 
 // GridTitle says which cells a table of lambda and features covers.
 func GridTitle(verdict *sweep.Verdict) string {
-	inGrid := func(axis string) bool { return axis == "lambda" || axis == "features" }
+	rows, columns := verdict.PlaneAxes()
+	title := "By " + rows + " and " + columns
+	inGrid := func(axis string) bool { return axis == rows || axis == columns }
 	otherAxes := slices.DeleteFunc(slices.Clone(verdict.Axes), inGrid)
 	if len(otherAxes) == 0 {
-		return "By lambda and features:"
+		return title + ":"
 	}
-	return Printable("By lambda and features, with " + Describe(verdict.Plane().Cells[0], otherAxes) + ":")
+	return Printable(title + ", with " + Describe(verdict.Plane().Cells[0], otherAxes) + ":")
 }
 
 // Describe names a cell by its settings on the given axes.
@@ -112,10 +115,10 @@ func difference(verdict *sweep.Verdict, cell *sweep.Cell) string {
 		return ""
 	}
 	const (
-		digits    = 4
-		leastRMSE = 1e-9 // keeps the logarithm finite for a perfect fit
+		digits     = 4
+		leastValue = 1e-9 // keeps the logarithm finite for a perfect fit
 	)
-	exponent := int(math.Floor(math.Log10(max(*verdict.Winner().Value, leastRMSE))))
+	exponent := int(math.Floor(math.Log10(max(*verdict.Winner().Value, leastValue))))
 	places := max(digits, digits-1-exponent)
 	signed := func(x float64) string { return fmt.Sprintf("%+.*f", places, x) }
 	return fmt.Sprintf("%s (%s to %s)", signed(cell.Gap), signed(cell.Interval[0]), signed(cell.Interval[1]))

@@ -8,6 +8,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -44,7 +45,10 @@ func hintsAfterRun(run *stages.Run) []hint {
 		hints = append(hints, hint{purpose: "Write the model to files", args: []string{"run", "export"}})
 	}
 	// Without test rows, nothing would show whether another fit is better.
-	if run.Scored() && run.Params["solver"] != "gibbs" {
+	if run.Headline() == metric.NDCG {
+		hints = append(hints, hint{purpose: "Compare settings of the ranking model", args: []string{"sweep"}})
+	}
+	if run.Headline() == metric.RMSE && run.Params["solver"] != "gibbs" {
 		hints = append(hints,
 			hint{purpose: "Compare lambdas and feature counts", args: []string{"sweep"}},
 			hint{purpose: "Try the most accurate solver", args: []string{"run", "all", "--solver", "gibbs"}},
@@ -69,7 +73,7 @@ func closingHints(run *stages.Run) []hint {
 	hints := []hint{{purpose: "Draw charts, in one HTML file", args: []string{"report"}}}
 	if run.Scored() {
 		refit := []string{"run", "all", "--from", strconv.Itoa(run.Number), "--test-fraction", "0"}
-		hints = append(hints, hint{purpose: "Refit on all the ratings", args: refit})
+		hints = append(hints, hint{purpose: "Refit on all the " + rowNoun(run.Data) + "s", args: refit})
 	}
 	return hints
 }

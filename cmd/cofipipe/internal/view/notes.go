@@ -1,6 +1,9 @@
 package view
 
-import "github.com/cofipipe/cofipipe/stages"
+import (
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
+)
 
 // A test RMSE between these multiples of the baseline's counts as the same.
 const (
@@ -24,11 +27,25 @@ func Notes(run *stages.Run) []string {
 	if note := scoreNote(run); note != "" {
 		notes = append(notes, note)
 	}
+	if note := listsNote(run); note != "" {
+		notes = append(notes, note)
+	}
 	return notes
 }
 
+func listsNote(run *stages.Run) string {
+	switch {
+	case run.Metrics == nil:
+	case run.Data.IsImplicit() && run.Data.Test == 0:
+		return "nothing was held out, so the lists have not been scored"
+	case run.Has(metric.NDCG) && run.Rank == nil && run.Metrics.NDCG < run.Metrics.Popular.NDCG:
+		return "lists by predicted rating find fewer hits than the most popular items; --rank-by interest is made for that"
+	}
+	return ""
+}
+
 func scoreNote(run *stages.Run) string {
-	if !run.Scored() {
+	if !run.Has(metric.RMSE) {
 		return ""
 	}
 	metrics := run.Metrics

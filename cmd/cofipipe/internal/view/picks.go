@@ -12,38 +12,87 @@ import (
 	"github.com/cofipipe/cofipipe/stages/model"
 )
 
+// PickLayout says which parts of picks a command shows.
+type PickLayout struct {
+	Score     string // what a reader sees above the scores; empty if the predicted rating says it all
+	Predicted bool
+	ForUser   bool // the picks are recommendations, which may be a fallback
+	Explain   bool
+	Implicit  bool // the data have no ratings
+}
+
 // Picks lists items for a reader, with any reasons under their titles.
-func Picks(w io.Writer, picks []model.Pick, scoreName string) {
-	table := &Table{Header: []string{"item", scoreName, "ratings", "title"}}
+func Picks(w io.Writer, picks []model.Pick, layout PickLayout) {
+	table := &Table{Header: []string{"item"}}
+	if layout.Score != "" {
+		table.Header = append(table.Header, layout.Score)
+	}
+	if layout.Predicted {
+		table.Header = append(table.Header, "predicted")
+	}
+	if layout.Implicit {
+		table.Header = append(table.Header, "users", "title")
+	} else {
+		table.Header = append(table.Header, "ratings", "title")
+	}
 	for _, pick := range picks {
-		table.add(pick.Item, rating(pick.Score), pick.Ratings, pick.Title)
+		row := []any{pick.Item}
+		if layout.Score != "" {
+			row = append(row, scoreWords(pick.Score))
+		}
+		if layout.Predicted {
+			row = append(row, rating(*pick.Predicted))
+		}
+		table.add(append(row, pick.Ratings, pick.Title)...)
 		for _, reason := range pick.Because {
-			rated := ItemName(reason.Item, reason.Title)
-			table.add("", "", "", fmt.Sprintf("    +%s for rating %v: %s", rating(reason.Raised), reason.Rating, rated))
+			underTitle := make([]any, len(row)+1)
+			table.add(append(underTitle, "    "+reasonWords(reason))...)
 		}
 	}
 	table.Write(w)
 }
 
+// scoreWords leaves the decimal places off the counts that order a popular list.
+func scoreWords(score float32) string {
+	if score > 1 && score == float32(int(score)) {
+		return Text(score)
+	}
+	return rating(score)
+}
+
+func reasonWords(reason model.Reason) string {
+	item := ItemName(reason.Item, reason.Title)
+	if reason.Rating == nil {
+		return fmt.Sprintf("+%s for choosing %s", rating(reason.Raised), item)
+	}
+	return fmt.Sprintf("+%s for rating %v: %s", rating(reason.Raised), *reason.Rating, item)
+}
+
 // PicksCSV lists items with all their digits.
-func PicksCSV(w io.Writer, picks []model.Pick, explain bool) error {
-	records := [][]string{pickColumns(explain)}
+func PicksCSV(w io.Writer, picks []model.Pick, layout PickLayout) error {
+	records := [][]string{layout.columns()}
 	for at, pick := range picks {
-		records = append(records, appendPick(nil, at+1, pick, explain))
+		records = append(records, layout.appendPick(nil, at+1, pick))
 	}
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func pickColumns(explain bool) []string {
+func (layout PickLayout) columns() []string {
 	columns := []string{"rank", "item", "title", "score", "ratings"}
-	if explain {
+	if layout.Explain {
 		columns = append(columns, "because")
+	}
+	if layout.Predicted {
+		columns = append(columns, "predicted")
+	}
+	if layout.ForUser {
+		columns = append(columns, "fallback")
 	}
 	return columns
 }
 
-// appendPick appends a field for each of pickColumns.
-func appendPick(record []string, rank int, pick model.Pick, explain bool) []string {
+// appendPick appends a field for each of the columns.
+func (layout PickLayout) appendPick(record []string, rank int, pick model.Pick) []string {
 	record = append(record,
 		strconv.Itoa(rank),
 		export.SpreadsheetText(pick.Item),
@@ -51,8 +100,14 @@ func appendPick(record []string, rank int, pick model.Pick, explain bool) []stri
 		Text(pick.Score),
 		strconv.Itoa(pick.Ratings),
 	)
-	if explain {
+	if layout.Explain {
 		record = append(record, export.SpreadsheetText(reasonsInOneField(pick)))
+	}
+	if layout.Predicted {
+		record = append(record, Text(*pick.Predicted))
+	}
+	if layout.ForUser {
+		record = append(record, pick.Fallback)
 	}
 	return record
 }
@@ -60,7 +115,11 @@ func appendPick(record []string, rank int, pick model.Pick, explain bool) []stri
 func reasonsInOneField(pick model.Pick) string {
 	var reasons []string
 	for _, reason := range pick.Because {
-		reasons = append(reasons, fmt.Sprintf("%s rated %v", ItemName(reason.Item, reason.Title), reason.Rating))
+		words := ItemName(reason.Item, reason.Title)
+		if reason.Rating != nil {
+			words += fmt.Sprint(" rated ", *reason.Rating)
+		}
+		reasons = append(reasons, words)
 	}
 	return strings.Join(reasons, "; ")
 }
@@ -72,22 +131,22 @@ type PickStream interface {
 }
 
 // NewCSVPickStream writes a row for each pick.
-func NewCSVPickStream(w io.Writer, explain bool) PickStream {
-	stream := &csvPickStream{writer: csv.NewWriter(w), explain: explain}
-	_ = stream.writer.Write(append([]string{"user"}, pickColumns(explain)...)) // Close returns the error
+func NewCSVPickStream(w io.Writer, layout PickLayout) PickStream {
+	stream := &csvPickStream{writer: csv.NewWriter(w), layout: layout}
+	_ = stream.writer.Write(append([]string{"user"}, layout.columns()...)) // Close returns the error
 	return stream
 }
 
 type csvPickStream struct {
-	writer  *csv.Writer
-	explain bool
-	record  []string // reused for every row
+	writer *csv.Writer
+	layout PickLayout
+	record []string // reused for every row
 }
 
 func (s *csvPickStream) Write(user string, picks []model.Pick) error {
 	for at, pick := range picks {
 		s.record = append(s.record[:0], export.SpreadsheetText(user))
-		s.record = appendPick(s.record, at+1, pick, s.explain)
+		s.record = s.layout.appendPick(s.record, at+1, pick)
 		if err := s.writer.Write(s.record); err != nil {
 			return err
 		}

@@ -101,6 +101,9 @@ func trialWords(trial *pipeline.Trial) string {
 	for _, name := range slices.Sorted(maps.Keys(trial.Settings)) {
 		tried = append(tried, name+" "+Brief(trial.Settings[name]))
 	}
+	if len(tried) == 0 {
+		tried = []string{"the popular list"}
+	}
 	return fmt.Sprintf("trying %s: %s %s", strings.Join(tried, ", "), trial.Metric, Score(trial.Value))
 }
 

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -58,7 +60,10 @@ func writeOutcome(w io.Writer, run *stages.Run) {
 		table.add("  Fit", fitWords(run))
 	}
 	if run.Metrics != nil {
-		addMetrics(table, run)
+		addErrors(table, run)
+	}
+	if run.Rank != nil {
+		table.add("  Ranking", RankingWords(run))
 	}
 	if run.Export != nil {
 		table.add("  Exported to", run.Export.Folder)
@@ -67,13 +72,19 @@ func writeOutcome(w io.Writer, run *stages.Run) {
 		table.add("  Note", note)
 	}
 	table.Write(w)
+	if run.Has(metric.NDCG) {
+		fmt.Fprintf(w, "\n%s\n", ListsTitle(run))
+		ListQuality(run, "  ").Write(w)
+	}
 }
 
-func addMetrics(table *Table, run *stages.Run) {
+func addErrors(table *Table, run *stages.Run) {
 	metrics := run.Metrics
-	if !run.Scored() {
+	if metrics.TrainRMSE != nil {
 		const caveat = ": nothing was held out, so this says nothing of new ratings"
 		table.add("  Training RMSE", Score(*metrics.TrainRMSE)+caveat)
+	}
+	if metrics.HeldOut == nil {
 		return
 	}
 	table.add("  Test RMSE", fmt.Sprintf("%s: the typical error on %s (MAE %s)",
@@ -86,8 +97,14 @@ func addMetrics(table *Table, run *stages.Run) {
 	}
 }
 
-// fitSeconds is how long the run's fit took, whenever that was.
-func fitSeconds(run *stages.Run) float64 { return run.Step(optimize.Name).Seconds }
+// fitSeconds is how long the fit of the model that a metric scores took, whenever that was.
+func fitSeconds(run *stages.Run, by *metric.Metric) float64 {
+	step := run.Step(optimize.Name)
+	if step == nil || by.OfLists() && run.Rank != nil {
+		step = run.Step(rank.Name)
+	}
+	return step.Seconds
+}
 
 // Name is a run's number and tags.
 func Name(run *stages.Run) string {
@@ -108,6 +125,8 @@ func status(run *stages.Run) string {
 	return run.Status
 }
 
+const chosenWords = " (chosen within the training rows)"
+
 // ModelWords names a fitted run's solver, features and lambda.
 func ModelWords(run *stages.Run) string {
 	words := fmt.Sprintf("%v, %s", run.Params["solver"], Count(run.Start.Features, "feature"))
@@ -115,7 +134,7 @@ func ModelWords(run *stages.Run) string {
 		words += ", lambda " + Brief(lambda)
 	}
 	if run.Fit.Trials > 0 {
-		words += " (chosen within the training rows)"
+		words += chosenWords
 	}
 	return words
 }

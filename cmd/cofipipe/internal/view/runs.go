@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/stages/optimize"
 )
 
 // ByNumber returns the runs, oldest first.
@@ -19,12 +21,8 @@ func ByNumber(runs []*stages.Run) []*stages.Run {
 
 // Runs lists runs briefly, given the latest first.
 func Runs(runs []*stages.Run) *Table {
-	table := &Table{Header: []string{"run", "status", "data", "solver", "features", "lambda", "test RMSE", "created", ""}}
+	table := &Table{Header: []string{"run", "status", "data", "solver", "features", "lambda", "test RMSE", "NDCG", "created", ""}}
 	for _, run := range ByNumber(runs) {
-		rmse := ""
-		if run.Scored() {
-			rmse = Score(run.Metrics.RMSE)
-		}
 		mark := ""
 		if run == runs[0] {
 			mark = "latest"
@@ -32,7 +30,7 @@ func Runs(runs []*stages.Run) *Table {
 		params := run.Params
 		created := run.Created.Local().Format("2006-01-02 15:04")
 		table.add(Name(run), run.Status, dataName(run), params["solver"], params["features"], Brief(params["lambda"]),
-			rmse, created, mark)
+			MetricValue(metric.RMSE, run), MetricValue(metric.NDCG, run), created, mark)
 	}
 	return table
 }
@@ -54,23 +52,40 @@ func RunsCSV(w io.Writer, runs []*stages.Run) error {
 }
 
 func runColumns() []string {
-	figures := []string{"rmse", "mae", "baseline_rmse", "cold", "objective", "converged", "fit_seconds"}
-	return slices.Concat([]string{"run", "tags", "status"}, figures, stageSettings())
+	var errors, lists []string
+	for _, m := range metric.All {
+		if m.OfLists() {
+			lists = append(lists, m.Name, "popular_"+m.Name)
+		} else {
+			errors = append(errors, m.Name)
+		}
+	}
+	fit := []string{"baseline_rmse", "cold", "objective", "converged", "fit_seconds"}
+	return slices.Concat([]string{"run", "tags", "status"}, errors, fit, lists, stageSettings())
 }
 
 // runCells has a cell for each of runColumns, which is empty if the run has no such value.
 func runCells(run *stages.Run) []any {
 	values := map[string]any{"run": run.Number, "tags": strings.Join(run.Tags, " "), "status": run.Status}
-	if run.Scored() {
-		values["rmse"] = run.Metrics.RMSE
-		values["mae"] = run.Metrics.MAE
+	for _, m := range metric.All {
+		value, ok := run.Metrics.Value(m)
+		if ok {
+			values[m.Name] = value
+		}
+		if ok && m.OfLists() {
+			values["popular_"+m.Name] = *m.In(nil, &run.Metrics.Popular)
+		}
+	}
+	if run.Has(metric.RMSE) {
 		values["baseline_rmse"] = run.Metrics.BaselineRMSE
 		values["cold"] = run.Metrics.Cold
 	}
-	if run.Metrics != nil {
+	if run.Step(optimize.Name) != nil {
 		values["objective"] = run.Fit.Objective
 		values["converged"] = run.Fit.Converged
-		values["fit_seconds"] = fitSeconds(run)
+	}
+	if run.Metrics != nil {
+		values["fit_seconds"] = fitSeconds(run, metric.RMSE)
 	}
 	for name, value := range run.Params {
 		values[name] = value

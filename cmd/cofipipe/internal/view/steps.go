@@ -37,7 +37,8 @@ func findings(run *stages.Run, step stages.Step) []string {
 	case ingest.Name:
 		return ingestFindings(run.Data, step.Cached)
 	case split.Name:
-		return []string{Count(run.Data.Train, "rating") + " to train on, " + Count(run.Data.Test, "rating") + " held out"}
+		noun := rowNoun(run.Data)
+		return []string{Count(run.Data.Train, noun) + " to train on, " + Count(run.Data.Test, noun) + " held out"}
 	case initialize.Name:
 		return initFindings(run.Start)
 	case optimize.Name:
@@ -53,11 +54,18 @@ func ingestFindings(data *stages.Data, reused bool) []string {
 	if !reused {
 		lines = append(lines, howItWasRead(data)...)
 	}
-	if data.Overlap > 0 {
+	switch {
+	case data.Overlap > 0 && data.IsImplicit():
+		lines = append(lines, Count(data.Overlap, "pair")+" of the test file also in the input, and so not test rows")
+	case data.Overlap > 0:
 		lines = append(lines, Count(data.Overlap, "rating")+" also in the test file, and so left out of training")
 	}
 	for _, mine := range data.Mine {
-		lines = append(lines, fmt.Sprintf("you rated %v: %s", mine.Rating, ItemName(mine.Item, mine.Title)))
+		verb := fmt.Sprint("rated ", mine.Rating)
+		if data.IsImplicit() {
+			verb = "chose"
+		}
+		lines = append(lines, fmt.Sprintf("you %s: %s", verb, ItemName(mine.Item, mine.Title)))
 	}
 	return lines
 }
@@ -74,6 +82,12 @@ func howItWasRead(data *stages.Data) []string {
 	}
 	if data.Skipped > 0 {
 		lines = append(lines, Count(data.Skipped, "row")+" with the missing value left out")
+	}
+	if data.WithoutUser > 0 {
+		lines = append(lines, Count(data.WithoutUser, "row")+" without a user left out")
+	}
+	if data.NotPositive > 0 {
+		lines = append(lines, Count(data.NotPositive, "row")+" with a count of 0 or less left out")
 	}
 	if data.TitlesProblem != "" {
 		lines = append(lines, "titles not used: "+data.TitlesProblem)
@@ -97,8 +111,20 @@ func initFindings(start *initialize.Facts) []string {
 
 // Counts words the size and range of a run's data.
 func Counts(data *stages.Data) string {
+	if data.IsImplicit() {
+		return fmt.Sprintf("%s of %s and %s, without ratings",
+			Count(data.Ratings, "distinct pair"), Count(data.Users, "user"), Count(data.Items, "item"))
+	}
 	return fmt.Sprintf("%s by %s of %s, from %v to %v, mean %.6g",
 		Count(data.Ratings, "rating"), Count(data.Users, "user"), Count(data.Items, "item"), data.Min, data.Max, data.Mean)
+}
+
+// rowNoun is what one row of the data is called.
+func rowNoun(data *stages.Data) string {
+	if data.IsImplicit() {
+		return "pair"
+	}
+	return "rating"
 }
 
 // Plan prints a dry run.

@@ -26,10 +26,11 @@ func Sweep(w io.Writer, result *sweep.Result, shell Shell) {
 
 // SweepTitle says what a sweep's figures are.
 func SweepTitle(result *sweep.Result) string {
+	figure := "Validation " + result.Metric().Label
 	if result.Folds > 1 {
-		return fmt.Sprintf("Validation RMSE, over %d folds of the training rows", result.Folds)
+		return fmt.Sprintf("%s, over %d folds of the training rows", figure, result.Folds)
 	}
-	return "Validation RMSE, on a fifth of the training rows"
+	return figure + ", on a fifth of the training rows"
 }
 
 func writeSweepVerdict(w io.Writer, result *sweep.Result) {
@@ -50,7 +51,7 @@ func writeSweepVerdict(w io.Writer, result *sweep.Result) {
 // Conclusions words a sweep's verdict.
 func Conclusions(verdict *sweep.Verdict) []string {
 	lines := []string{winnerWords(verdict)}
-	if slices.Contains(verdict.Axes, "features") {
+	if _, features := verdict.PlaneAxes(); slices.Contains(verdict.Axes, features) {
 		lines = append(lines, "Smallest tied model: "+Describe(verdict.Smallest(), verdict.Axes)+".")
 	}
 	for _, edge := range verdict.Edges() {
@@ -97,14 +98,14 @@ func countCells(verdict *sweep.Verdict, counts func(*sweep.Cell) bool) int {
 func SweepCSV(w io.Writer, verdict *sweep.Verdict) error {
 	unused := func(setting string) bool { return len(verdict.Values(setting)) == 0 }
 	settings := slices.DeleteFunc(stageSettings(), unused)
-	table := &Table{Header: slices.Concat(settings, []string{"rmse"}, verdictColumns, []string{"converged", "failed"})}
+	table := &Table{Header: slices.Concat(settings, []string{verdict.By}, verdictColumns, []string{"converged", "failed"})}
 	for _, cell := range verdict.Cells {
-		var rmse any
+		var value any
 		if cell.Value != nil {
-			rmse = *cell.Value
+			value = *cell.Value
 		}
 		row := cellsOf(cell.Params, settings)
-		row = append(row, rmse)
+		row = append(row, value)
 		row = append(row, verdictCells(cell)...)
 		row = append(row, cell.Converged, cell.Failed)
 		table.add(row...)

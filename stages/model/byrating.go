@@ -14,14 +14,24 @@ import (
 // ratingScorer scores items by their predicted rating.
 type ratingScorer struct{ *lowrank.Model }
 
-func (s ratingScorer) newIndex() *topn.Index {
-	return topn.NewIndex(s.Factors.Rank, s.Factors.Items, s.Offsets.Items)
+// newRatingRanker needs one index: without a user's vector, the items' offsets order the general list.
+func newRatingRanker(m *lowrank.Model) *ranker {
+	items := newIndex(func() *topn.Index { return topn.NewIndex(m.Factors.Rank, m.Factors.Items, m.Offsets.Items) })
+	return &ranker{scorer: ratingScorer{m}, personal: items, general: items}
+}
+
+func (s ratingScorer) factors() *lowrank.Factors { return &s.Factors }
+
+func (s ratingScorer) trained(user int) lowrank.User { return s.User(user) }
+
+func (s ratingScorer) score(user lowrank.User, c topn.Candidate) float32 {
+	return s.Score(user, int(c.Item))
 }
 
 // foldIn fits a new user to the trained items, by the ridge regression that training solves for each user.
 // It starts at the mean of the prior, and one Newton step reaches the minimum.
 func (s ratingScorer) foldIn(own history) lowrank.User {
-	if len(own.items) == 0 {
+	if len(own.values) == 0 {
 		return lowrank.User{}
 	}
 	weights := s.priorMean(own.items)
@@ -38,18 +48,18 @@ func (s ratingScorer) foldIn(own history) lowrank.User {
 	return asUser(weights)
 }
 
-// shares returns, for each pick, what each of the user's ratings adds to its score. A user's vector
-// is linear in their ratings, so its product with an item falls into one term for each rating.
-func (s ratingScorer) shares(p person, picks []int32) (shares [][]float32) {
-	design, hessian := s.ridge(p.items, false)
+// shares rests on a user's vector being linear in their ratings: its product with an item falls into
+// one term for each rating.
+func (s ratingScorer) shares(user lowrank.User, own history, picks []int32) (shares [][]float32) {
+	design, hessian := s.ridge(own.items, false)
 	for _, pick := range picks {
 		vector := widen(s.Factors.Item(int(pick)))
 		var solved, similarity mat.VecDense
 		_ = hessian.SolveVecTo(&solved, mat.NewVecDense(len(vector), vector))
 		similarity.MulVec(design, &solved)
-		terms := make([]float32, len(p.items))
-		for j, item := range p.items {
-			residual := p.values[j] - s.Score(lowrank.User{Offset: p.Offset}, int(item))
+		terms := make([]float32, len(own.items))
+		for j, item := range own.items {
+			residual := own.values[j] - s.Score(lowrank.User{Offset: user.Offset}, int(item))
 			terms[j] = float32(similarity.AtVec(j)) * residual
 		}
 		shares = append(shares, terms)

@@ -1,0 +1,54 @@
+package evaluate
+
+import (
+	"context"
+
+	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/internal/lists"
+	"github.com/cofipipe/cofipipe/stages/internal/topn"
+	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/rank"
+	"github.com/cofipipe/cofipipe/stages/split"
+)
+
+// scoreLists scores the run's lists: those of its ranking model, or else of its rating model.
+// It returns nil if no test user has a hit.
+func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, breakdown *Breakdown) (*Ranked, error) {
+	train, test := split.Train.Read(w), split.Test.Read(w)
+	ranking := rank.Model.Read(w)
+	rating := optimize.Model.Read(w)
+	if err := w.Err(); err != nil {
+		return nil, err
+	}
+	liked := lists.Liked(train)
+	if s.Liked != nil {
+		liked = float32(*s.Liked)
+	}
+	judge := lists.NewJudge(train, test, liked, s.RankedUsers)
+	if judge.Users() == 0 {
+		return nil, nil
+	}
+	popular, err := judge.Popular(ctx, s.Top)
+	if err != nil {
+		return nil, err
+	}
+
+	var own *lists.Scores
+	if ranking != nil {
+		index := topn.NewIndex(ranking.Factors.Rank, ranking.Factors.Items, nil)
+		own, err = judge.WithPopularity(ranking.Popularity).Score(ctx, index, ranking.Factors.User, s.Top)
+	} else {
+		index := topn.NewIndex(rating.Factors.Rank, rating.Factors.Items, rating.Offsets.Items)
+		own, err = judge.Score(ctx, index, rating.Factors.User, s.Top)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range metric.All {
+		if sums, ok := own.Sums[m]; ok {
+			breakdown.ByMetric = append(breakdown.ByMetric, MetricSums{Metric: m.Name, Sums: sums})
+		}
+	}
+	return &Ranked{Top: s.Top, RankedUsers: judge.Users(), Hits: judge.Hits(), Lists: own.Lists, Popular: popular.Lists}, nil
+}
