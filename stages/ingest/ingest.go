@@ -76,6 +76,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 		return nil, err
 	}
 	testOptions := s.options()
+	testOptions.Feedback = input.FeedbackRatings
 	if s.TestVariable != "" || w.SameFile("input", "test") {
 		testOptions.Variable = s.TestVariable
 	}

@@ -1,32 +1,57 @@
-// Package input reads the files that users bring: ratings, titles, pairs and factors.
+// Package input reads the files that users bring: ratings, titles, features, pairs and baskets.
 //
-// How a file is read depends on its bytes and the Options alone. What could be read in two ways
-// is refused, with the flag that settles it. docs/input.md describes the formats.
+// Package table turns a file of any format into columns, and assignRoles says what each column holds.
+// A role comes from a flag, a usual name or a documented position, and from nothing else. What could be
+// read in two ways is refused, with the flag that settles it. docs/input.md describes the formats.
 package input
 
 import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 )
 
-// Limits, far above real use. The packages delimited and matfile have a few more.
+// Limits, far above real use. The packages source, table and matfile have a few more.
 const (
 	maxRatings  = math.MaxInt32
 	maxIDLength = 1024    // bytes
 	maxRating   = 1e8     // in magnitude; Unix times start about here
-	maxFeatures = 4096    // columns of a table of factors
+	maxFeatures = 4096    // columns of a table of features
 	maxFactors  = 1 << 30 // values in it
 )
 
+// The values of Options.Feedback.
+const (
+	FeedbackAuto     = "auto"     // the file says which it is
+	FeedbackRatings  = "ratings"  // the values are ratings, even if they are counts or all equal
+	FeedbackImplicit = "implicit" // a row only says that the user chose the item
+)
+
 // Options are the flags that say how to read ratings, as typed. The empty string means not given.
-type Options struct{ Variable, Rows, Missing, Columns string }
+type Options struct {
+	Variable  string // of a MAT file, or the sheet of a workbook
+	Rows      string // "items" or "users": the file is a matrix
+	Missing   string // the value that stands for no rating
+	Columns   string // where the user, item, rating and time are
+	Ignore    string // columns to leave out, by name or number, with commas between them
+	Feedback  string
+	DateOrder string // "dmy" or "mdy", for dates that the file does not settle
+
+	// MaskOf names a variable of a MAT file. If Variable holds only 0 and 1, it picks ratings from that one.
+	MaskOf string
+}
 
 // options are Options, parsed.
 type options struct {
-	variable, rows string
-	missing        missing
-	columns        columnsFlag
+	variable, maskOf string
+	rows             string
+	missing          missing
+	columns          columnsFlag
+	ignore           []string
+	feedback         string
+	dateOrder        string
 }
 
 // Check reports a flag that is wrong whatever the file.
@@ -35,26 +60,37 @@ func (o Options) Check() error {
 	return err
 }
 
-func (o Options) parse() (parsed options, err error) {
-	parsed = options{variable: o.Variable, rows: o.Rows}
-	if o.Rows != "" && o.Rows != "items" && o.Rows != "users" {
-		return parsed, fmt.Errorf("--rows %s: give items or users", o.Rows)
+func (o Options) parse() (options, error) {
+	parsed := options{
+		variable:  o.Variable,
+		maskOf:    o.MaskOf,
+		rows:      o.Rows,
+		missing:   parseMissing(o.Missing),
+		feedback:  o.Feedback,
+		dateOrder: o.DateOrder,
+	}
+	for name := range strings.SplitSeq(o.Ignore, ",") {
+		if strings.TrimSpace(name) != "" {
+			parsed.ignore = append(parsed.ignore, strings.TrimSpace(name))
+		}
+	}
+	err := errors.Join(
+		checkChoice("rows", o.Rows, "items", "users"),
+		checkChoice("feedback", o.Feedback, FeedbackAuto, FeedbackRatings, FeedbackImplicit),
+		checkChoice("date-order", o.DateOrder, dayFirst, monthFirst))
+	if err != nil {
+		return parsed, err
 	}
 	if o.Rows != "" && o.Columns != "" {
 		return parsed, errors.New("--rows is for a matrix and --columns for a list of ratings: give only one")
-	}
-	if parsed.missing, err = parseMissing(o.Missing); err != nil {
-		return parsed, err
 	}
 	parsed.columns, err = parseColumns(o.Columns)
 	return parsed, err
 }
 
-// quote shows a piece of a file in a message.
-func quote[T string | []byte](text T) string {
-	const most = 60
-	if len(text) > most {
-		return fmt.Sprintf("%q…", text[:most])
+func checkChoice(flag, value string, choices ...string) error {
+	if value == "" || slices.Contains(choices, value) {
+		return nil
 	}
-	return fmt.Sprintf("%q", text)
+	return fmt.Errorf("--%s %s: give %s", flag, value, strings.Join(choices, " or "))
 }

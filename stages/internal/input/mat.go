@@ -2,161 +2,222 @@ package input
 
 import (
 	"cmp"
-	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
-// A workspace is a MAT file whose variables have been listed.
-type workspace struct {
-	ctx       context.Context
-	source    *source.File
-	format    string
-	variables []*matfile.Variable // headers only
-}
+// The course's names for the ratings and for the mask that says which cells are rated.
+const (
+	courseRatings = "Y"
+	courseMask    = "R"
+)
 
-// find returns the variable with the name, or nil. As in MATLAB, the last of that name counts.
-func (w *workspace) find(name string) *matfile.Variable {
-	for _, v := range slices.Backward(w.variables) {
-		if v.Name == name {
-			return v
-		}
-	}
-	return nil
-}
-
-// load makes a pass over the file for the content of one of its variables.
-func (w *workspace) load(header *matfile.Variable, use func(*matfile.Variable) error) error {
-	before := slices.Index(w.variables, header)
-	return w.source.Read(w.ctx, func(c *source.Content) error {
-		return matfile.Walk(c, func(v *matfile.Variable) error {
-			if before--; before != -1 {
-				return nil
-			} else if v.String() != header.String() {
-				return source.ErrChanged
-			}
-			return use(v)
-		})
-	})
-}
-
-// values visits the values of a variable, and says where an error of visit lies.
-func (w *workspace) values(header *matfile.Variable, visit matfile.Visitor) error {
-	return w.load(header, func(v *matfile.Variable) error {
-		return v.Values(func(row, column int, value float64) error {
-			if err := visit(row, column, value); err != nil {
-				return atCell(v, row, column, err)
-			}
-			return nil
-		})
-	})
-}
-
-func atCell(v *matfile.Variable, row, column int, err error) error {
-	return fmt.Errorf("%s(%d,%d): %w", v.Name, row+1, column+1, err)
-}
-
-// String lists the variables.
-func (w *workspace) String() string {
-	names := make([]string, len(w.variables))
-	for i, v := range w.variables {
-		names[i] = v.String()
-	}
-	return cmp.Or(source.SomeOf(names), "no variables")
-}
-
-// ratings picks the variable that holds the ratings: the one named, Y, or the only one that could.
-func (w *workspace) ratings(name string) (*matfile.Variable, error) {
-	if v := w.find(cmp.Or(name, "Y")); v != nil && v.Numeric {
+// ratingsVariable picks the variable that holds the ratings: the one named, Y, or the only one that could.
+func (w *workspace) ratingsVariable(name string) (*matfile.Variable, error) {
+	v := w.find(cmp.Or(name, courseRatings))
+	if v != nil && v.Numeric {
 		return v, nil
-	} else if name != "" {
+	}
+	if name != "" {
 		return nil, fmt.Errorf("--variable %s is not a matrix of real numbers in this file, which holds %s", name, w)
 	}
 	plausible := slices.DeleteFunc(slices.Clone(w.variables), func(v *matfile.Variable) bool {
 		return !v.Numeric || v.Class == "logical" || v.Rows < 2 || v.Columns < 2
 	})
-	switch len(plausible) {
-	case 0:
+	if len(plausible) == 0 {
 		return nil, fmt.Errorf("has no matrix of ratings; it holds %s", w)
-	case 1:
-		return plausible[0], nil
 	}
-	return nil, fmt.Errorf("holds %s; say which has the ratings with --variable NAME", w)
+	if len(plausible) > 1 {
+		return nil, fmt.Errorf("holds %s; say which has the ratings with --variable NAME", w)
+	}
+	passedOver := slices.IndexFunc(w.variables, mayHideRatings)
+	if passedOver >= 0 {
+		return nil, fmt.Errorf("the only matrix is %s, but the ratings may be in %s, which cannot be read; "+
+			"save them as a plain matrix, or give --variable %s", plausible[0], w.variables[passedOver], plausible[0].Name)
+	}
+	return plausible[0], nil
 }
 
-// readMAT reads the roles up to last from a MAT file.
-func (r *reading) readMAT(w *workspace, o options, last role) error {
-	v, err := w.ratings(o.variable)
+// mayHideRatings reports whether a variable is a container whose name speaks of ratings.
+func mayHideRatings(v *matfile.Variable) bool {
+	name := strings.ToLower(v.Name)
+	isContainer := !v.Numeric && v.Class != "char"
+	return isContainer && (strings.Contains(name, "rating") || strings.Contains(name, "train") || name == "data")
+}
+
+// readMAT reads a list or a matrix from a MAT file.
+func (r *reading) readMAT(w *workspace) error {
+	o := r.options
+	v, err := w.ratingsVariable(o.variable)
 	if err != nil {
 		return err
 	}
-	r.format = w.format + ", " + v.String()
-	mask := w.find("R")
-	if mask != nil && (mask == v || v.Name != "Y" && (mask.Class != "logical" || mask.Rows != v.Rows || mask.Columns != v.Columns)) {
-		mask = nil
+	v, mask, err := w.withMask(v, o.maskOf)
+	if err != nil {
+		return err
 	}
-	narrow := !v.Sparse && mask == nil && v.Columns > int(last) && v.Columns <= len(nowhere)
+	r.variable = v.Name
+	const tall = 24 // rows; a course exercise has fewer items than that if it has so few users
+	isY := v.Name == courseRatings
+	isNarrow := !v.Sparse && mask == nil && v.Columns >= 2 && v.Columns <= mostInOrder
 	switch {
-	case o.columns != nil && !v.Sparse, o.rows == "" && narrow && v.Name != "Y":
-		return r.readMATList(w, v, o, last)
-	case o.rows == "" && narrow && v.Rows > 2*manyLabels:
+	case o.rows != "":
+	case o.columns.given() && !v.Sparse, isNarrow && !isY:
+		return r.readMATList(w, v)
+	case isNarrow && v.Rows > tall && v.Columns > 2:
 		return fmt.Errorf("%s could be a matrix or a list; give --rows items for a matrix, or --columns 1,2,3 for a list", v)
-	case o.rows == "" && v.Name != "Y":
+	case !isY:
 		return fmt.Errorf("%s is a matrix; say what its rows are with --rows items or --rows users", v)
 	}
-	m := r.newMatrix(cmp.Or(o.rows, "items"), o.missing)
+	m, err := r.newMatrix(cmp.Or(o.rows, "items"))
+	if err != nil {
+		return err
+	}
 	if mask != nil {
+		r.describe(w.describe(v), fmt.Sprintf("%s, %s says which cells are rated", m.columns, mask.Name))
 		return m.readMasked(w, v, mask)
 	}
+	r.describe(w.describe(v), m.columns)
 	err = w.values(v, func(row, column int, value float64) error {
 		if !m.isRating(value) {
 			return nil
 		}
 		return m.addAt(row, column, value)
 	})
-	return cmp.Or(err, m.checkZeros())
+	if err != nil {
+		return err
+	}
+	return m.checkZeros()
 }
 
+func (r *reading) readMATList(w *workspace, v *matfile.Variable) error {
+	const maxColumns = 1000
+	if v.Columns > maxColumns {
+		return fmt.Errorf("%s has more than the %d columns that a list may have; %s", v, maxColumns, matrixHint)
+	}
+	if v.Rows == 0 || v.Columns == 0 {
+		return errEmpty
+	}
+	t, err := w.asTable(v)
+	if err != nil {
+		return err
+	}
+	if err := r.readList(t); err != nil {
+		return fmt.Errorf("%s: %w", v.Name, err)
+	}
+	return nil
+}
+
+func sameShape(a, b *matfile.Variable) bool { return a.Rows == b.Rows && a.Columns == b.Columns }
+
+// withMask returns the variable that holds the ratings, and the mask that says which of its cells count, if any.
+// The mask is v itself if that holds only 0 and 1 and maskOf names another variable, and otherwise R.
+func (w *workspace) withMask(v *matfile.Variable, maskOf string) (values, mask *matfile.Variable, err error) {
+	if maskOf != "" && maskOf != v.Name {
+		isMask, err := w.holdsOnlyZerosAndOnes(v)
+		if err != nil {
+			return nil, nil, err
+		}
+		if isMask {
+			values = w.find(maskOf)
+			if values == nil || !values.Numeric {
+				return nil, nil, fmt.Errorf("%s holds only 0 and 1, so it is a mask, but the ratings, %s, are not beside it", v, maskOf)
+			}
+			return values, v, nil
+		}
+	}
+	mask = w.find(courseMask)
+	if mask == nil || mask == v {
+		return v, nil, nil
+	}
+	if v.Name == courseRatings || mask.Class == "logical" && sameShape(mask, v) {
+		return v, mask, nil
+	}
+	return v, nil, nil
+}
+
+func (w *workspace) holdsOnlyZerosAndOnes(v *matfile.Variable) (bool, error) {
+	errOther := errors.New("another value")
+	err := w.values(v, func(_, _ int, value float64) error {
+		if value != 0 && value != 1 {
+			return errOther
+		}
+		return nil
+	})
+	if errors.Is(err, errOther) {
+		return false, nil
+	}
+	return true, err
+}
+
+// addAt adds a rating whose ids are the numbers of its row and column.
 func (m *matrix) addAt(row, column int, value float64) error {
 	return m.add(m.rowIDs.Number(int64(row)+1), m.columnIDs.Number(int64(column)+1), value)
 }
 
 // readMasked takes the cells of v where mask is 1, zeros included.
 func (m *matrix) readMasked(w *workspace, v, mask *matfile.Variable) error {
-	if !mask.Numeric || mask.Rows != v.Rows || mask.Columns != v.Columns {
+	if !mask.Numeric || !sameShape(mask, v) {
 		return fmt.Errorf("the mask %s does not fit %s", mask, v)
 	}
-	m.columns += ", R says which cells are rated"
-	var cells []int // counted down the columns
+	cells, err := w.markedCells(mask, v)
+	if err != nil {
+		return err
+	}
+	values, err := w.valuesAt(v, cells)
+	if err != nil {
+		return err
+	}
+	for i, cell := range cells {
+		row, column := cell%v.Rows, cell/v.Rows
+		if m.missing.marks(values[i]) {
+			m.reading.tally.skipped++
+			continue
+		}
+		if err := m.addAt(row, column, values[i]); err != nil {
+			return atCell(v, row, column, err)
+		}
+	}
+	return nil
+}
+
+// markedCells returns the cells in which the mask for v is 1, counted down the columns and sorted.
+func (w *workspace) markedCells(mask, v *matfile.Variable) ([]int, error) {
+	var cells []int
 	err := w.values(mask, func(row, column int, value float64) error {
 		switch {
 		case value == 0:
 		case value != 1:
-			return fmt.Errorf("%s is neither 0 nor 1, so R is no mask for %s; if R has the ratings, give --variable R", spell(value), v.Name)
+			return fmt.Errorf("%v is neither 0 nor 1, so %s is no mask for %s; if it has the ratings, give --variable %[2]s",
+				value, mask.Name, v.Name)
 		case len(cells) == maxRatings:
 			return errTooMany
 		default:
-			cells = append(cells, column*v.Rows+row)
+			cells = append(cells, column*mask.Rows+row)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
 	slices.Sort(cells)
-	values, next := make([]float64, len(cells)), 0
-	err = w.values(v, func(row, column int, value float64) error {
+	return cells, err
+}
+
+// valuesAt returns the values of v in some sorted cells.
+func (w *workspace) valuesAt(v *matfile.Variable, cells []int) ([]float64, error) {
+	values := make([]float64, len(cells))
+	next := 0 // most files come in the order of cells, so this saves a search
+	err := w.values(v, func(row, column int, value float64) error {
 		if value == 0 {
 			return nil
 		}
 		cell := column*v.Rows + row
-		if next >= len(cells) || cells[next] != cell { // most files come in the order of cells
-			var rated bool
-			if next, rated = slices.BinarySearch(cells, cell); !rated {
+		if next >= len(cells) || cells[next] != cell {
+			var marked bool
+			next, marked = slices.BinarySearch(cells, cell)
+			if !marked {
 				return nil
 			}
 		}
@@ -164,86 +225,5 @@ func (m *matrix) readMasked(w *workspace, v, mask *matfile.Variable) error {
 		next++
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	for i, cell := range cells {
-		row, column := cell%v.Rows, cell/v.Rows
-		if m.missing.marks(values[i]) {
-			m.skipped++
-		} else if err := m.addAt(row, column, values[i]); err != nil {
-			return atCell(v, row, column, err)
-		}
-	}
-	return nil
-}
-
-// readMATList reads a full matrix that has a row for each rating.
-func (r *reading) readMATList(w *workspace, v *matfile.Variable, o options, last role) error {
-	const sampleSize, maxColumns = 100, 1000
-	if v.Rows == 0 || v.Columns == 0 {
-		return errEmpty
-	} else if v.Columns > maxColumns {
-		return fmt.Errorf("%s has more than the %d columns that a list may have; %s", v, maxColumns, matrixHint)
-	}
-	sample := make([]delimited.Record, min(v.Rows, sampleSize))
-	err := w.values(v, func(row, _ int, value float64) error {
-		if row < len(sample) {
-			sample[row].Fields = append(sample[row].Fields, spell(value))
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	l, err := placeColumns(nil, sample, o.columns, last)
-	if err != nil {
-		return fmt.Errorf("%s: %w", v.Name, err)
-	}
-	r.columns, r.guessed = l.String(), l.guessed
-
-	// The first pass has shown that the rows are really there.
-	r.Users, r.Items, r.Values = make([]int32, v.Rows), make([]int32, v.Rows), make([]float32, v.Rows)
-	if l.at[timeRole] != absent {
-		r.Seconds = make([]uint32, v.Rows)
-	}
-	skip := make([]bool, v.Rows)
-	err = w.values(v, func(row, column int, value float64) error {
-		switch column {
-		case l.at[userRole], l.at[itemRole]:
-			if !isWhole(value) {
-				return fmt.Errorf("the id %s is not a whole number below 2^53; %s; %s", spell(value), columnsHint, matrixHint)
-			} else if column == l.at[userRole] {
-				r.Users[row] = r.UserIDs.Number(int64(value))
-			} else {
-				r.Items[row] = r.ItemIDs.Number(int64(value))
-			}
-		case l.at[ratingRole]:
-			if skip[row] = o.missing.marks(value); !skip[row] && !usable(value) {
-				return unusable(value, spell(value))
-			}
-			r.Values[row] = float32(value)
-		case l.at[timeRole]:
-			if seconds, ok := unixSeconds(value); ok {
-				r.Seconds[row] = seconds
-			} else if r.timeFault == nil {
-				r.timeFault = atCell(v, row, column, unreadableTime(spell(value)))
-			}
-		}
-		return nil
-	})
-	r.Users, r.Items, r.Values, r.Seconds = without(r.Users, skip), without(r.Items, skip), without(r.Values, skip), without(r.Seconds, skip)
-	r.skipped = v.Rows - len(r.Users)
-	return err
-}
-
-// without removes the marked rows of a column in place.
-func without[T any](column []T, skip []bool) []T {
-	kept := column[:0]
-	for row, value := range column {
-		if !skip[row] {
-			kept = append(kept, value)
-		}
-	}
-	return kept
+	return values, err
 }

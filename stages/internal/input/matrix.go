@@ -9,19 +9,27 @@ import (
 
 // A matrix adds the cells of a matrix to a reading.
 type matrix struct {
-	*reading
+	reading *reading
+	start   int    // the first of the reading's rows that is this matrix's
+	columns string // what was understood, for people
+
 	missing           missing
-	rowIDs, columnIDs *gather.IDs
 	rowsAreUsers      bool
+	rowIDs, columnIDs *gather.IDs
 	hasZero, hasBlank bool
 }
 
-func (r *reading) newMatrix(rows string, missing missing) *matrix {
-	r.columns = "rows are " + rows
-	if rows == "users" {
-		return &matrix{reading: r, missing: missing, rowIDs: &r.UserIDs, columnIDs: &r.ItemIDs, rowsAreUsers: true}
+func (r *reading) newMatrix(rows string) (*matrix, error) {
+	if r.values != ratingRole && r.firstList != nil {
+		return nil, errors.New("is a matrix, but the files before it are lists without ratings")
 	}
-	return &matrix{reading: r, missing: missing, rowIDs: &r.ItemIDs, columnIDs: &r.UserIDs}
+	m := &matrix{reading: r, start: r.Len(), columns: "rows are " + rows, missing: r.options.missing}
+	m.rowsAreUsers = rows == "users"
+	m.rowIDs, m.columnIDs = &r.ItemIDs, &r.UserIDs
+	if m.rowsAreUsers {
+		m.rowIDs, m.columnIDs = m.columnIDs, m.rowIDs
+	}
+	return m, nil
 }
 
 // isRating reports whether a cell holds a rating. Blanks never do, and zeros only if --missing names something else.
@@ -44,27 +52,28 @@ func (m *matrix) add(row, column int32, value float64) error {
 	if !usable(value) {
 		return outOfRange(value)
 	}
-	if len(m.Users) == maxRatings {
+	if m.reading.Len() == maxRatings {
 		return errTooMany
 	}
 	if m.rowsAreUsers {
-		m.Add(row, column, float32(value))
+		m.reading.Add(row, column, float32(value))
 	} else {
-		m.Add(column, row, float32(value))
+		m.reading.Add(column, row, float32(value))
 	}
 	return nil
 }
 
-// codes returns the row and the column of each rating so far.
-func (m *matrix) codes() (rows, columns []int32) {
+// cells returns the row, the column and the value of each rating so far.
+func (m *matrix) cells() (rows, columns []int32, values []float32) {
+	r := m.reading
 	if m.rowsAreUsers {
-		return m.Users, m.Items
+		return r.Users[m.start:], r.Items[m.start:], r.Values[m.start:]
 	}
-	return m.Items, m.Users
+	return r.Items[m.start:], r.Users[m.start:], r.Values[m.start:]
 }
 
 func (m *matrix) checkZeros() error {
-	if m.hasZero && m.hasBlank {
+	if m.hasZero && m.hasBlank && m.reading.options.feedback != FeedbackImplicit {
 		return errors.New("has both zeros and empty or NaN cells; give --missing NA if 0 is a rating, or --missing 0 if it is not")
 	}
 	return nil

@@ -8,139 +8,228 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/input/table"
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
-// Rated is one of a person's own ratings.
+// Rated is one of a person's own ratings, or an item in their basket.
 type Rated struct {
-	Item  string // an id or a title, as typed
-	Value float32
-	Line  int
+	Item    string // an id or a title, as typed
+	Value   float32
+	NoValue bool // the file only lists items, and Value is 1
+	Line    int
+
+	// Whole is set if the line could also be one title, as "Apollo 13" could. It is that title.
+	Whole string
 }
 
-// A personLayout says where the parts of one person's ratings are.
-type personLayout struct {
-	at        places
-	width     int
-	separator delimited.Separator
+// personKind is one person's items, with or without ratings.
+var personKind = &kind{
+	head:        personHead,
+	leastWidth:  1,
+	headerRoles: []role{ratingRole, countRole, itemRole, keyRole, titleRole},
+	roles:       []role{userRole, itemRole, ratingRole, countRole, timeRole},
+	byPosition:  placePerson,
+	needs:       []role{itemRole},
 }
 
-// MyRatings reads one person's items and ratings, in the order of the file. There may be none.
-func MyRatings(ctx context.Context, s *source.File) (rated []Rated, err error) {
-	err = readEither(ctx, s, func(text *delimited.Text, _ *source.Content) error {
-		l, rows, err := findPersonLayout(text)
-		if err != nil || len(rows) == 0 {
-			return err
-		}
-		text.StartAt(rows[0])
-		user := field(rows[0].Fields, l.at[userRole])
-		return eachRecord(text, func(record delimited.Record) error {
-			if strings.HasPrefix(record.Text, "# ") {
-				return nil
-			}
-			if other := field(record.Fields, l.at[userRole]); other != user {
-				return fmt.Errorf("has the user %s after %s, but should hold one person's ratings", quote(other), quote(user))
-			}
-			one, err := l.read(record)
-			rated = append(rated, one)
-			return err
-		})
-	}, nil)
-	if err == nil && len(rated) > 1 {
-		err = source.Blame(s.Name, checkNoTotals(rated[len(rated)-1].Item))
-	}
+// itemsKind is a list of items.
+var itemsKind = &kind{
+	head:        personHead,
+	leastWidth:  1,
+	headerRoles: []role{ratingRole, itemRole, keyRole, titleRole},
+	roles:       []role{itemRole},
+	byPosition:  placeItem,
+	needs:       []role{itemRole},
+}
+
+// MyRatings reads one person's items and ratings in the order of the file, or a basket of items alone.
+// There may be none.
+func MyRatings(ctx context.Context, file *source.File) ([]Rated, error) {
+	rated, err := readPerson(ctx, file, personKind)
 	if err != nil {
 		return nil, err
+	}
+	if len(rated) > 1 {
+		if err := checkNoTotals(rated[len(rated)-1].Item); err != nil {
+			return nil, source.Blame(file.Name, err)
+		}
 	}
 	return rated, nil
 }
 
-func findPersonLayout(text *delimited.Text) (l personLayout, rows []delimited.Record, err error) {
-	sample, _ := text.Choose(func(fields []string) bool {
-		return len(fields) > 1 && (slices.ContainsFunc(fields[1:], isNumber) || isNumber(fields[0]) || ratingRole.in(fields) != nil)
-	})
-	l = personLayout{at: places{absent, 0, 1, absent}, width: 2, separator: text.Separator}
-	for i, record := range sample {
-		header := record.Fields
-		if slices.ContainsFunc(header, isNumber) && (delimited.Filled(header) > 1 || isNumber(header[0])) {
-			break
+// Items reads a file that has an id or a title on each line, or a table whose header names the item's column.
+func Items(ctx context.Context, file *source.File) ([]string, error) {
+	rated, err := readPerson(ctx, file, itemsKind)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]string, len(rated))
+	for i, one := range rated {
+		items[i] = one.Item
+	}
+	return items, nil
+}
+
+func readPerson(ctx context.Context, file *source.File, k *kind) ([]Rated, error) {
+	var all []Rated
+	read := func(t table.Table) error {
+		l, err := k.readLayout(t, options{})
+		if errors.Is(err, errEmpty) {
+			return nil
 		}
-		if len(header) < 2 || ratingRole.in(header) == nil {
-			continue
+		if err != nil {
+			return err
 		}
-		named := layout{header: header, width: len(header)}
-		if named.at, err = byUsualNames(header, ratingRole); err != nil {
-			return l, nil, fmt.Errorf("the header %s names a column twice; keep only the item and the rating", quote(record.Text))
-		}
-		if spare := named.spare(); named.at[itemRole] == absent {
-			if named.at[itemRole] = titleRole.first(header); len(spare) == 1 {
-				named.at[itemRole] = spare[0]
+		user := l.field(l.rows[0], userRole)
+		return eachRecord(t, func(record table.Record) error {
+			if strings.HasPrefix(record.Text, "# ") {
+				return nil
 			}
-		}
-		if named.at[itemRole] != absent {
-			l.at, l.width = named.at, delimited.Filled(header)
-			return l, sample[i+1:], nil
-		}
+			if other := l.field(record, userRole); other != user {
+				return fmt.Errorf("has the user %s after %s, but should hold one person's ratings", table.Quote(other), table.Quote(user))
+			}
+			one, err := l.readRated(record)
+			if one.Value > 0 || !one.NoValue {
+				all = append(all, one)
+			}
+			return err
+		})
 	}
-	// A lone title may be a film that lacks its rating, so without a header only comments are skipped.
-	rows = slices.DeleteFunc(sample, func(row delimited.Record) bool {
-		return strings.HasPrefix(row.Text, "# ") || strings.HasPrefix(row.Text, "sep=")
-	})
-	if len(sample) == 0 {
-		return l, nil, ignoreEmpty(whyNoRows(text, nil))
-	}
-	if len(rows) == 0 {
-		return l, nil, nil
-	}
-	if width := usualWidth(rows); startsWithUser(rows, width, l.separator) {
-		l.at, l.width = places{0, 1, 2, absent}, width
-	}
-	return l, rows, nil
+	parts := reader{sheet: table.Sheet{Usual: []string{"ratings", "items"}}, table: read}
+	return all, parts.readAll(ctx, file)
 }
 
-// startsWithUser tells user,item,rating from a title that holds the separator, in a file with no header.
-func startsWithUser(rows []delimited.Record, width int, separator delimited.Separator) bool {
-	if width != 3 && (width != 4 || !profileOf(column(rows, 3)).times) {
-		return false
+// personHead does not split titles at their spaces, unless every line has a number after its first word.
+func personHead(t table.Table) table.Head {
+	isHeader := func(fields []string) bool {
+		return ratingRole.in(fields) != nil || countRole.in(fields) != nil || len(keyRole.in(fields)) > 0 && len(titleRole.in(fields)) > 0
 	}
-	first := column(rows, 0)
-	numbers := profileOf(first).numeric && profileOf(column(rows, 1)).numeric
-	same := len(rows) > 1 && len(slices.Compact(first)) == 1
-	return numbers || first[0] == "me" || same && (separator != delimited.Spaces || profileOf(column(rows, 1)).numeric)
+	hasValue := func(fields []string) bool { return slices.ContainsFunc(fields[1:], isNumber) || isHeader(fields) }
+	head := t.Head(func(fields []string) bool { return len(fields) > 1 && (hasValue(fields) || isNumber(fields[0])) })
+	if head.Separator != table.Spaces {
+		return head
+	}
+	first := head.Records[0].Fields
+	hasHeader := ratingRole.in(first) != nil && itemRole.in(first) != nil
+	lacksValue := func(record table.Record) bool {
+		return record.Fields[0] != "#" && !slices.ContainsFunc(record.Fields[1:], isNumber)
+	}
+	if hasHeader || !slices.ContainsFunc(head.Records, lacksValue) {
+		return head
+	}
+	return t.Head(func([]string) bool { return false })
 }
 
-func ignoreEmpty(err error) error {
-	if errors.Is(err, errEmpty) {
+// placeItem takes the one column that a header leaves, or else the title or the id. Without a header, a line is an item.
+func placeItem(l *layout, _ options) error {
+	if l.names == nil {
+		l.at[itemRole] = 0
+		l.width = 1
 		return nil
 	}
-	return err
+	l.width = table.Filled(l.header)
+	if l.at[itemRole] != absent {
+		return nil
+	}
+	choices := slices.Concat(l.candidates(titleRole), l.candidates(keyRole))
+	if len(l.spare()) == 1 {
+		choices = l.spare()
+	}
+	if len(choices) > 0 {
+		l.at[itemRole] = choices[0]
+	}
+	return nil
 }
 
-func (l personLayout) read(record delimited.Record) (Rated, error) {
-	fields := record.Fields[:delimited.Filled(record.Fields)]
-	item, spelled := field(fields, l.at[itemRole]), field(fields, l.at[ratingRole])
-	if extra := len(fields) - l.width; extra > 0 { // a title that holds the separator, typed without quotes
-		last := fields[l.at[itemRole]+extra]
-		if l.separator == delimited.Comma && len(last) == 1 && isNumber(last) {
-			return Rated{}, fmt.Errorf("%s has too many commas; write a rating such as 4.5 with a point", quote(record.Text))
+// placePerson takes columns without names as item and rating, or as user, item, rating and perhaps time.
+// If no line has a number after its first field, the lines are a basket.
+func placePerson(l *layout, o options) error {
+	hasNumber := func(record table.Record) bool { return slices.ContainsFunc(record.Fields[1:], isNumber) }
+	if l.names != nil || !slices.ContainsFunc(l.rows, hasNumber) {
+		if err := placeItem(l, o); err != nil {
+			return err
 		}
-		item = record.Span(l.at[itemRole], l.at[itemRole]+extra)
-		if l.at[ratingRole] > l.at[itemRole] {
-			spelled = fields[l.at[ratingRole]+extra]
+		at := slices.IndexFunc(l.spare(), l.isUnknownNumber)
+		if l.values() == absent && at >= 0 {
+			return l.refuse(ratingRole, nil, "cannot tell whether "+l.name(l.spare()[at])+" is the rating")
 		}
+		return nil
 	}
-	value, err := rating([]byte(spelled), false)
+	l.rows = slices.DeleteFunc(slices.Clone(l.rows), l.kind.isNote)
+	l.width = 2
+	if l.startsWithUser() {
+		l.at[userRole] = 0
+		l.width = usualWidth(l.rows)
+	}
+	l.at[itemRole] = l.at[userRole] + 1
+	l.at[ratingRole] = l.at[itemRole] + 1
+	return nil
+}
+
+// startsWithUser tells user,item,rating from a title that holds the separator.
+func (l *layout) startsWithUser() bool {
+	width := usualWidth(l.rows)
+	if width != 3 && (width != 4 || !profileOf(l.column(3)).times) {
+		return false
+	}
+	first := l.column(0)
+	itemsAreNumbers := profileOf(l.column(1)).numeric
+	allNumbers := profileOf(first).numeric && itemsAreNumbers
+	sameStart := len(first) > 1 && len(slices.Compact(slices.Clone(first))) == 1
+	return allNumbers || first[0] == "me" || sameStart && (l.separator != table.Spaces || itemsAreNumbers)
+}
+
+// readRated reads one line. In a basket, Value is 0 for an item whose count is 0 or less.
+func (l *layout) readRated(record table.Record) (Rated, error) {
+	item, spelled, err := l.splitRated(record)
+	if err != nil {
+		return Rated{}, err
+	}
+	one := Rated{Line: record.Place.Number}
+	one.Item, err = cleanID(item)
+	if err != nil {
+		return Rated{}, badID("item", err, record)
+	}
+	if l.values() != ratingRole {
+		count, _ := quantity([]byte(spelled))
+		one.NoValue = true
+		if l.values() == absent || count > 0 {
+			one.Value = 1
+		}
+		return one, nil
+	}
+	const form = "each line needs an item and a rating, as in 50,4"
+	value, err := new(notation).rating([]byte(spelled))
 	switch {
 	case err != nil:
-		return Rated{}, fmt.Errorf("%w; each line needs an item and a rating, as in 50,4", err)
+		return Rated{}, fmt.Errorf("%w; %s", err, form)
 	case math.IsNaN(value):
-		return Rated{}, fmt.Errorf("%s has no rating; each line needs an item and a rating, as in 50,4", quote(record.Text))
+		return Rated{}, fmt.Errorf("%s has no rating; %s", table.Quote(record.Text), form)
 	case !usable(value):
 		return Rated{}, outOfRange(value)
 	}
-	if item, err = cleanID(item); err != nil {
-		return Rated{}, fmt.Errorf("the item %w in %s", err, quote(record.Text))
+	one.Value = float32(value)
+	if l.separator == table.Spaces && l.header == nil {
+		one.Whole = record.Text
 	}
-	return Rated{item, float32(value), record.Line}, nil
+	return one, nil
+}
+
+// splitRated returns the item and the value of a line. Fields beyond the table's width belong to
+// a title that holds the separator and was typed without quotes.
+func (l *layout) splitRated(record table.Record) (item, value string, err error) {
+	itemAt, valueAt := l.at[itemRole], max(l.at[ratingRole], l.at[countRole])
+	extra := table.Filled(record.Fields) - l.width
+	if extra <= 0 {
+		return table.Field(record.Fields, itemAt), table.Field(record.Fields, valueAt), nil
+	}
+	last := record.Fields[itemAt+extra]
+	if valueAt != absent && l.separator == table.Comma && len(last) == 1 && isNumber(last) {
+		return "", "", fmt.Errorf("%s has too many commas; write a rating such as 4.5 with a point", table.Quote(record.Text))
+	}
+	if valueAt > itemAt {
+		valueAt += extra
+	}
+	return record.Span(itemAt, itemAt+extra), table.Field(record.Fields, valueAt), nil
 }

@@ -101,15 +101,14 @@ func wantBad(t *testing.T, name string, err error, part string) {
 }
 
 func TestRefusedFiles(t *testing.T) {
-	many := lines(50000, func(i int) string { return fmt.Sprintf("%d,%d,3", i/50+1, i) })
+	many := lines(50000, func(i int) string { return fmt.Sprintf("%d,%d,%d", i/50+1, i, i%5) })
 	for name, e := range map[string]example{
 		"empty":          {want: "no ratings"},
 		"empty rating":   {content: many + "1,2,\n", want: `f: line 50001: the rating is missing ("")`},
 		"NaN":            {content: many + "1,2,NaN\n", want: `line 50001: the rating is missing ("NaN")`},
 		"huge":           {content: many + "1,2,1e200\n", want: `line 50001: the rating "1e200"`},
 		"bad first row":  {content: "a,x,five\nb,y,3\n", want: "five"},
-		"two columns":    {content: "1,2\n3,4\n", want: "nothing to learn"},
-		"timestamps":     {content: "1,2,978300760\n", want: "--columns"},
+		"timestamps":     {content: "1,2,978300760,4\n", want: "--columns"},
 		"wide":           {content: "5,0,3,1,0\n0,4,2,0,1\n", want: "--rows"},
 		"index":          {content: "0,11,20,4\n1,12,30,5\n", want: "--columns"},
 		"other order":    {content: lines(60, func(i int) string { return fmt.Sprintf("u%d,%d,%d", i, i%5+1, i+1) }), want: "looks like ratings"},
@@ -120,7 +119,7 @@ func TestRefusedFiles(t *testing.T) {
 		"open quote":     {content: "1,2,3\n\"1,3,3\n1,4,3\n", want: "line 2: a quote"},
 		"long line":      {content: "1,2,3\n" + strings.Repeat("x", 9<<20), want: "line 2: longer than"},
 		"long id":        {content: strings.Repeat("x", 2000) + ",2,3\n", want: "limit of 1024"},
-		"binary":         {content: "PAR1\x00\x01", want: "neither text"},
+		"binary":         {content: "abc\x00\x01", want: "neither text"},
 		"zeros and gaps": {"5,0,\n,1,2\n", Options{Rows: "items"}, "--missing"},
 	} {
 		_, err := Ratings(t.Context(), text(e.content), e.options)
@@ -130,13 +129,13 @@ func TestRefusedFiles(t *testing.T) {
 
 func TestUnreadableTimeIsKeptForLater(t *testing.T) {
 	d, err := Ratings(t.Context(), text("a,x,1,2020-01-02\nb,x,2,01/02/2020\n"), Options{})
-	if err != nil || d.Times.Seconds != nil || !strings.Contains(d.Times.Problem, `f: line 2: cannot read the time "01/02/2020"`) {
+	if err != nil || d.Times.Seconds != nil || !strings.Contains(d.Times.Problem, `f: line 2: the time "01/02/2020" could`) {
 		t.Fatalf("got %+v, %v", d, err)
 	}
 }
 
 func TestWrongFlags(t *testing.T) {
-	for _, o := range []Options{{Columns: "1"}, {Columns: "0,1,2"}, {Columns: "1,1,2"}, {Columns: "who=1"}, {Missing: "x"}, {Rows: "x"}} {
+	for _, o := range []Options{{Columns: "1"}, {Columns: "0,1,2"}, {Columns: "1,1,2"}, {Columns: "who=1"}, {Feedback: "x"}, {Rows: "x"}} {
 		if err := o.Check(); err == nil || errors.Is(err, source.ErrBad) {
 			t.Errorf("%+v: got %v, want a usage error", o, err)
 		}
@@ -186,8 +185,15 @@ func TestLargeShuffledFile(t *testing.T) {
 func TestOtherTables(t *testing.T) {
 	readers := map[string]func(*source.File) (any, error){
 		"titles": func(s *source.File) (any, error) { return Titles(t.Context(), s) },
-		"mine":   func(s *source.File) (any, error) { return MyRatings(t.Context(), s) },
-		"pairs":  func(s *source.File) (any, error) { return Pairs(t.Context(), s, Options{}) },
+		"mine": func(s *source.File) (any, error) {
+			rated, err := MyRatings(t.Context(), s)
+			var short [][]any
+			for _, one := range rated {
+				short = append(short, []any{one.Item, one.Value, one.Line})
+			}
+			return strings.NewReplacer("[[", "[{", "]]", "}]", "] [", "} {").Replace(fmt.Sprint(short)), err
+		},
+		"pairs": func(s *source.File) (any, error) { return Pairs(t.Context(), s, Options{}) },
 		"factors": func(s *source.File) (any, error) {
 			f, err := Factors(t.Context(), s)
 			if err != nil {

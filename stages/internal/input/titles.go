@@ -5,71 +5,202 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/cofipipe/cofipipe/stages/internal/input/delimited"
+	"github.com/cofipipe/cofipipe/stages/internal/input/table"
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// flaggedGenres are what the last columns of MovieLens 100K's u.item stand for, after one for "unknown".
+// titlesKind is a table with an id, a title and perhaps genres and a year for each item.
+var titlesKind = &kind{
+	head: func(t table.Table) table.Head {
+		return t.Head(func(fields []string) bool {
+			return len(fields) > 1 && (!strings.ContainsAny(fields[0], " ,|") || slices.ContainsFunc(fields, isNumber))
+		})
+	},
+	leastWidth:  2,
+	headerRoles: []role{titleRole, keyRole, genresRole},
+	isHeader:    hasWordsAboveNumbers,
+	roles:       []role{titleRole, keyRole, genresRole, yearRole},
+	byPosition:  placeTitles,
+	needs:       []role{keyRole, titleRole},
+}
+
+var errNoTitles = errors.New("holds no titles; each line needs an item id and a title")
+
+// Titles reads a table of ids, titles and perhaps genres and years. Of two rows for one id, the first counts.
+func Titles(ctx context.Context, file *source.File) (*ratings.Titles, error) {
+	var titles titleSet
+	parts := reader{sheet: table.Sheet{Usual: []string{"titles", "items", "movies", "products"}}, table: titles.read}
+	if err := parts.readAll(ctx, file); err != nil {
+		return nil, err
+	}
+	return titles.sorted(), nil
+}
+
+func (s *titleSet) read(t table.Table) error {
+	l, err := titlesKind.readLayout(t, options{})
+	if errors.Is(err, errEmpty) {
+		return errNoTitles
+	}
+	if err != nil {
+		return err
+	}
+	return eachRecord(t, func(record table.Record) error {
+		id, err := cleanID(l.field(record, keyRole))
+		if err != nil {
+			return badID("item", err, record)
+		}
+		entry, err := l.readTitle(record)
+		if err != nil {
+			return err
+		}
+		s.add(id, entry)
+		return nil
+	})
+}
+
+// placeTitles takes columns without names as id, title and genres. Numbers before the title are passed over,
+// or are the year.
+func placeTitles(l *layout, _ options) error {
+	if l.header == nil {
+		shortest := slices.MinFunc(l.rows, func(a, b table.Record) int { return len(a.Fields) - len(b.Fields) })
+		l.width = max(len(shortest.Fields), 2) // longer rows have the separator in their title
+		if l.separator == table.Spaces {
+			l.width = 2
+		}
+		if usualWidth(l.rows) < 2 {
+			return errNoTitles
+		}
+	}
+	if err := l.placeOwnID(keyRole); err != nil {
+		return err
+	}
+	if l.at[titleRole] != absent {
+		return nil
+	}
+	spare := l.spare()
+	isText := func(at int) bool { return l.separator == table.Spaces || !profileOf(l.column(at)).numeric }
+	title := slices.IndexFunc(spare, isText)
+	if title < 0 {
+		return errors.New("has only numbers where titles should be; each line needs an item id and a title")
+	}
+	l.at[titleRole] = spare[title]
+	if l.names != nil {
+		return nil
+	}
+	if title == 1 && mostly(l.column(spare[0]), func(field string) bool { return yearOf(field) != 0 }) {
+		l.at[yearRole] = spare[0]
+	}
+	if title == 0 && len(spare) == 2 && isText(spare[1]) {
+		l.at[genresRole] = spare[1]
+	}
+	return nil
+}
+
+// placeOwnID takes the first column as the id of a table's rows, if no name has said which it is.
+// After an index, the id is either the index or the next column.
+func (l *layout) placeOwnID(r role) error {
+	if l.at[r] != absent {
+		return nil
+	}
+	if !l.isFree(0) {
+		return nil
+	}
+	l.at[r] = 0
+	if !l.isIndex(0) || l.width < 2 || !l.isFree(1) {
+		return nil
+	}
+	if endsAsID(table.Field(l.header, 1)) {
+		l.at[r] = 1
+		return nil
+	}
+	next := l.column(1)
+	p := profileOf(next)
+	couldBeIDs := p.numeric && p.whole && p.largest > 1 && distinct(next)
+	if couldBeIDs && (countsFrom(0, l.column(0)) || countsFrom(1, l.column(0))) {
+		return l.refuse(keyRole, nil, "the ids could be in the first column, which has no name, or in the second")
+	}
+	return nil
+}
+
+func (l *layout) readTitle(record table.Record) (titleEntry, error) {
+	fields := record.Fields
+	if len(fields) == 1 && !isNumber(fields[0]) {
+		return titleEntry{}, fmt.Errorf("%s is not an item id and a title", table.Quote(record.Text))
+	}
+	title := l.field(record, titleRole)
+	if table.Filled(fields) > l.width { // the title holds the separator, and has no quotes
+		isLast := l.at[titleRole] == l.width-1
+		shiftsOthers := l.at[titleRole] < max(l.at[keyRole], l.at[genresRole], l.at[yearRole])
+		if shiftsOthers || !isLast && l.at[genresRole] != absent {
+			return titleEntry{}, fmt.Errorf("%s has %d fields, not %d; put a title that holds the separator in quotes",
+				table.Quote(record.Text), len(fields), l.width)
+		}
+		if isLast {
+			title = record.Span(l.at[titleRole], table.Filled(fields)-1)
+		}
+	}
+	genres := l.field(record, genresRole)
+	if l.header == nil && l.width == uItemWidth && l.separator == table.Bar {
+		genres = uItemGenres(fields)
+	}
+	return newTitleEntry(title, genres, l.field(record, yearRole)), nil
+}
+
+// MovieLens 100K's u.item ends with a column of 0 and 1 for each of these genres.
 var flaggedGenres = []string{"Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama",
 	"Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War", "Western"}
 
 const uItemWidth = 24
 
-// A titleLayout says where the parts of a table of titles are.
-type titleLayout struct {
-	id, title, genres int
-	width             int
-	flags             bool // the table is u.item
-	separator         delimited.Separator
-}
-
-// Titles reads a table of ids, titles and perhaps genres. Of two rows for one id, the first counts.
-func Titles(ctx context.Context, s *source.File) (*ratings.Titles, error) {
-	type entry struct{ title, genres string }
-	entries, anyGenres := map[string]entry{}, false
-	err := readEither(ctx, s, func(text *delimited.Text, _ *source.Content) error {
-		l, err := findTitleLayout(text)
-		if err != nil {
-			return err
-		}
-		return eachRecord(text, func(record delimited.Record) error {
-			id, err := cleanID(field(record.Fields, l.id))
-			if err != nil {
-				return fmt.Errorf("the item %w in %s", err, quote(record.Text))
-			}
-			title, genres, err := l.read(record)
-			if _, known := entries[id]; !known {
-				entries[id], anyGenres = entry{tidy(title), tidy(genres)}, anyGenres || genres != ""
-			}
-			return err
-		})
-	}, nil)
-	if err != nil {
-		return nil, err
-	}
-	titles := &ratings.Titles{Items: slices.SortedFunc(maps.Keys(entries), ratings.CompareIDs)}
-	for _, id := range titles.Items {
-		titles.Names = append(titles.Names, entries[id].title)
-		if anyGenres {
-			titles.Genres = append(titles.Genres, entries[id].genres)
+func uItemGenres(fields []string) string {
+	var set []string
+	for i, genre := range flaggedGenres {
+		if table.Field(fields, uItemWidth-len(flaggedGenres)+i) == "1" {
+			set = append(set, genre)
 		}
 	}
-	return titles, nil
+	return strings.Join(set, "|")
 }
 
-// eachRecord calls do with a copy of each record that is not blank.
-func eachRecord(text *delimited.Text, do func(delimited.Record) error) error {
-	return text.Each(func(s *delimited.Scanner) error {
-		if s.Blank() {
-			return nil
-		}
-		return do(s.Record())
-	})
+// A titleEntry is what is known about one item.
+type titleEntry struct {
+	title  string
+	genres string // joined by "|"
+}
+
+var yearInTitle = regexp.MustCompile(`\([^()]*\b\d{4}\b[^()]*\)`)
+
+// newTitleEntry tidies the fields of a row. The year goes after a title that has none.
+func newTitleEntry(title, genres, year string) titleEntry {
+	entry := titleEntry{title: tidy(unguard(title))}
+	if yearOf(year) != 0 && entry.title != "" && !yearInTitle.MatchString(entry.title) {
+		entry.title += fmt.Sprintf(" (%d)", yearOf(year))
+	}
+	if genres == "(no genres listed)" || isBlank(genres) {
+		return entry
+	}
+	each := strings.FieldsFunc(genres, func(r rune) bool { return r == '|' || r == ',' || r == ';' })
+	for i, genre := range each {
+		each[i] = strings.TrimSpace(genre)
+	}
+	entry.genres = tidy(strings.Join(each, "|"))
+	return entry
+}
+
+// yearOf returns the year that a field holds, or 0.
+func yearOf(field string) int {
+	const first, last = 1000, 2200
+	value, ok := number([]byte(field))
+	if !ok || !isWhole(value) || value < first || value > last {
+		return 0
+	}
+	return int(value)
 }
 
 // tidy makes text one line of valid UTF-8 that a terminal will not act on.
@@ -82,95 +213,34 @@ func tidy(text string) string {
 	}, text))
 }
 
-func findTitleLayout(text *delimited.Text) (titleLayout, error) {
-	sample, ok := text.Choose(func(fields []string) bool {
-		return len(fields) > 1 && (!strings.ContainsAny(fields[0], " ,|") || slices.ContainsFunc(fields, isNumber))
-	})
-	l := titleLayout{id: 0, title: 1, genres: absent, separator: text.Separator}
-	rows := skipNotes(sample)
-	for i, record := range rows {
-		if l.readHeader(record.Fields) {
-			rows = rows[i+1:]
-			break
-		}
-		if isNumber(record.Fields[0]) {
-			break
-		}
-	}
-	if !ok || len(rows) == 0 {
-		return l, errors.New("holds no titles; each line needs an item id and a title")
-	}
-	text.StartAt(rows[0])
-	if l.width > 0 {
-		return l, nil
-	}
-	l.width = len(slices.MinFunc(rows, func(a, b delimited.Record) int { return len(a.Fields) - len(b.Fields) }).Fields)
-	if l.separator == delimited.Spaces || l.width < 2 {
-		l.width = 2
-	}
-	for l.separator != delimited.Spaces && profileOf(column(rows, l.title)).numeric { // such as a year
-		if l.title++; l.title >= l.width {
-			return l, errors.New("has only numbers where titles should be; each line needs an item id and a title")
-		}
-	}
-	if l.width == 3 && l.title == 1 && !profileOf(column(rows, 2)).numeric {
-		l.genres = 2
-	}
-	l.flags = l.width == uItemWidth && l.separator == "|"
-	return l, nil
+// A titleSet collects the first entry for each item.
+type titleSet struct {
+	entries   map[string]titleEntry
+	anyGenres bool
 }
 
-// readHeader takes the layout from a row, if that names an id and a title column.
-func (l *titleLayout) readHeader(header []string) bool {
-	title := titleRole.first(header)
-	if title == absent || slices.ContainsFunc(header, isNumber) {
-		return false
+func (s *titleSet) add(id string, entry titleEntry) {
+	if _, known := s.entries[id]; known {
+		return
 	}
-	others := slices.Clone(header)
-	others[title] = "-"
-	id := slices.IndexFunc(others, isPlainID)
-	if named := itemRole.first(others); named != absent && (id == absent || titleRole.in(others[named:named+1]) == nil) {
-		id = named
+	if s.entries == nil {
+		s.entries = map[string]titleEntry{}
 	}
-	if id == absent && title > 0 {
-		id = 0
-	}
-	if id == absent {
-		return false
-	}
-	l.id, l.title, l.genres, l.width = id, title, genresRole.first(header), len(header)
-	return true
+	s.entries[id] = entry
+	s.anyGenres = s.anyGenres || entry.genres != ""
 }
 
-func (l titleLayout) read(record delimited.Record) (title, genres string, err error) {
-	fields := record.Fields
-	title, genres = field(fields, l.title), field(fields, l.genres)
-	if len(fields) == 1 && !isNumber(fields[0]) {
-		return "", "", fmt.Errorf("%s is not an item id and a title", quote(record.Text))
+// sorted returns the titles, or nil if there are none.
+func (s *titleSet) sorted() *ratings.Titles {
+	if len(s.entries) == 0 {
+		return nil
 	}
-	if delimited.Filled(fields) > l.width {
-		if l.title != l.width-1 && l.genres != absent || l.title < l.id {
-			return "", "", fmt.Errorf("%s has %d fields, not %d; put a title that holds the separator in quotes", quote(record.Text), len(fields), l.width)
-		}
-		if l.title == l.width-1 { // the title holds the separator and has no quotes
-			title = record.Span(l.title, delimited.Filled(fields)-1)
+	titles := &ratings.Titles{Items: slices.SortedFunc(maps.Keys(s.entries), ratings.CompareIDs)}
+	for _, id := range titles.Items {
+		titles.Names = append(titles.Names, s.entries[id].title)
+		if s.anyGenres {
+			titles.Genres = append(titles.Genres, s.entries[id].genres)
 		}
 	}
-	if l.flags {
-		var set []string
-		for i, genre := range flaggedGenres {
-			if field(fields, uItemWidth-len(flaggedGenres)+i) == "1" {
-				set = append(set, genre)
-			}
-		}
-		return title, strings.Join(set, "|"), nil
-	}
-	if genres == "(no genres listed)" || isBlank(genres) {
-		return title, "", nil
-	}
-	each := strings.FieldsFunc(genres, func(r rune) bool { return r == '|' || r == ',' || r == ';' })
-	for i, genre := range each {
-		each[i] = strings.TrimSpace(genre)
-	}
-	return title, strings.Join(each, "|"), nil
+	return titles
 }

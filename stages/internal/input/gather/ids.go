@@ -12,7 +12,7 @@ import (
 const SmallIDs = 1 << 22
 
 // IDs gives each id a code: the number itself below SmallIDs, and otherwise a negative one.
-// Code may be called from many goroutines. The order of the calls never shows in a table.
+// Code and Name may be called from many goroutines. The order of the calls never shows in a table.
 type IDs struct {
 	mutex sync.Mutex
 	codes map[string]int32
@@ -32,7 +32,8 @@ func (d *IDs) Code(id string) int32 {
 			d.codes = map[string]int32{}
 		}
 		code = ^int32(len(d.names))
-		d.codes[id], d.names = code, append(d.names, id)
+		d.codes[id] = code
+		d.names = append(d.names, id)
 	}
 	return code
 }
@@ -47,6 +48,12 @@ func (d *IDs) Number(n int64) int32 {
 
 // Name returns the id that has the code.
 func (d *IDs) Name(code int32) string {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.name(code)
+}
+
+func (d *IDs) name(code int32) string {
 	if code < 0 {
 		return d.names[^code]
 	}
@@ -55,7 +62,8 @@ func (d *IDs) Name(code int32) string {
 
 func smallNumber(id string) (n int32, ok bool) {
 	for _, c := range []byte(id) {
-		if n = n*10 + int32(c-'0'); c-'0' > 9 || n >= SmallIDs {
+		n = n*10 + int32(c-'0')
+		if c-'0' > 9 || n >= SmallIDs {
 			return 0, false
 		}
 	}
@@ -67,7 +75,7 @@ func (d *IDs) Rank(codes []int32) []string {
 	if len(codes) == 0 {
 		return nil
 	}
-	shift := int32(len(d.names))
+	shift := int32(len(d.names)) // makes every code an index
 	ranks := make([]int32, shift+slices.Max(codes)+1)
 	for _, code := range codes {
 		ranks[shift+code] = 1
@@ -79,16 +87,40 @@ func (d *IDs) Rank(codes []int32) []string {
 	used := make([]entry, 0, shift)
 	for slot, occurs := range ranks {
 		if occurs != 0 {
-			used = append(used, entry{d.Name(int32(slot) - shift), int32(slot)})
+			used = append(used, entry{id: d.name(int32(slot) - shift), slot: int32(slot)})
 		}
 	}
 	slices.SortFunc(used, func(a, b entry) int { return ratings.CompareIDs(a.id, b.id) })
 	ids := make([]string, len(used))
 	for rank, e := range used {
-		ids[rank], ranks[e.slot] = e.id, int32(rank)
+		ids[rank] = e.id
+		ranks[e.slot] = int32(rank)
 	}
 	for i, code := range codes {
 		codes[i] = ranks[shift+code]
 	}
 	return ids
+}
+
+// A Set holds codes.
+type Set struct{ has []bool }
+
+// slot gives the codes of either sign alternate places.
+func slot(code int32) int {
+	if code < 0 {
+		return 2*int(^code) + 1
+	}
+	return 2 * int(code)
+}
+
+// Has reports whether code has been added.
+func (s *Set) Has(code int32) bool { return slot(code) < len(s.has) && s.has[slot(code)] }
+
+// Add adds a code.
+func (s *Set) Add(code int32) {
+	lacking := slot(code) + 1 - len(s.has)
+	if lacking > 0 {
+		s.has = append(s.has, make([]bool, lacking)...)
+	}
+	s.has[slot(code)] = true
 }
