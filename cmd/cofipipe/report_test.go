@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -32,6 +33,27 @@ for (const width of [1280, 375]) {
 }
 </script>`
 
+// reportCharts counts the charts of newReportFolder: three of the sweep, two of the runs' grid,
+// two of the best run and two of the data.
+const reportCharts = 9
+
+func newReportFolder(t *testing.T) folder {
+	f, _ := newDataFolder(t)
+	f.must("sweep --input all.csv --lambda 1,2,4 --features 2,8 --tag <script>x</script>")
+	f.must("run all --features 1 --lambda 50")
+	f.must("report")
+	return f
+}
+
+func TestAReportHasItsChartsAndKeepsTextAsText(t *testing.T) {
+	t.Parallel()
+	f := newReportFolder(t)
+	page := f.read("cofipipe-report.html")
+	f.expectNear("charts", float64(strings.Count(page, "<figure><svg")), reportCharts, 0)
+	f.expectNear("scripts", float64(strings.Count(page, "<script")), 0, 0)
+	f.expectMatch(page, "&lt;script&gt;x")
+}
+
 func TestReportInABrowser(t *testing.T) {
 	skipIfShort(t)
 	t.Parallel()
@@ -39,10 +61,7 @@ func TestReportInABrowser(t *testing.T) {
 	if err != nil {
 		t.Skip("there is no chromium on the PATH")
 	}
-	f, _ := newDataFolder(t)
-	f.must("sweep --input all.csv --lambda 4,8,16 --features 2,8 --tag <script>x</script>")
-	f.must("run all --features 4")
-	f.must("report")
+	f := newReportFolder(t)
 	f.write("probe.html", probe)
 
 	browser := f.command(chromium, browserFlags(f.path("profile"))...)
@@ -51,7 +70,8 @@ func TestReportInABrowser(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &browser.stderr)
 	}
 	for _, width := range []int{1280, 375} {
-		f.expectMatch(browser.stdout.String(), "width %d charts 9 overflow 0 scripts 0 fetched 0 tag true", width)
+		const want = "width %d charts %d overflow 0 scripts 0 fetched 0 tag true"
+		f.expectMatch(browser.stdout.String(), want, width, reportCharts)
 	}
 }
 
