@@ -1,26 +1,29 @@
 // Command bench times cofipipe beside the peers that it is pointed to, and prints Markdown tables.
 // Run it from the repository's root; docs/benchmarks.md has the method and the current figures.
+//
+// Each table is a contest (contest.go) between entries, which start programs (process.go) and may score their
+// predictions (score.go). generated.go has the contests on a generated set, and real.go those on real data.
 package main
 
 import (
 	"flag"
 	"fmt"
 	"log"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
 )
 
 var (
-	work    = flag.String("work", filepath.Join(os.TempDir(), "cofipipe-bench"), "folder for the generated data and all outputs")
-	only    = flag.String("only", "", "run only the contests whose name matches this pattern")
-	rounds  = flag.Int("rounds", 5, "interleaved rounds of each contest; those with a very slow peer have one")
+	work   = flag.String("work", filepath.Join(os.TempDir(), "cofipipe-bench"), "folder for the data and all outputs")
+	only   = flag.String("only", "", "run only the contests whose name matches this pattern")
+	rounds = flag.Int("rounds", 5, "interleaved rounds of each contest; those with a very slow peer have one")
+	data   = flag.String("data", os.Getenv("COFIPIPE_TEST_DATA"), "folder of the real data, laid out as for the tests")
+
 	users   = flag.Int("users", 69878, "users of the generated set")
 	items   = flag.Int("items", 10677, "items of the generated set")
 	ratings = flag.Float64("ratings", 10e6, "about how many ratings to generate")
 	seed    = flag.Uint64("seed", 1, "seed of the generated set")
-	data    = flag.String("data", os.Getenv("COFIPIPE_TEST_DATA"), "folder of the real data, laid out as for the tests")
 
 	libmf       = flag.String("libmf", "", "folder with LIBMF's mf-train and mf-predict")
 	libmfLambda = flag.String("libmf-lambda", "0.025", "LIBMF's lambda, tuned for the generated set")
@@ -30,31 +33,55 @@ var (
 	rscript     = flag.String("rscript", "", "an Rscript with recosystem")
 )
 
+var benchmarks = []struct {
+	name          string
+	run           func()
+	needsRealData bool
+}{
+	{name: "whole", run: benchWholeRun},
+	{name: "epochs", run: benchEpochs},
+	{name: "als", run: benchALSIteration},
+	{name: "gibbs", run: benchGibbsSweep},
+	{name: "parse", run: benchParsing},
+	{name: "top", run: benchTopTen},
+	{name: "commands", run: benchEveryCommand},
+	{name: "sweep", run: benchGrid, needsRealData: true},
+	{name: "bayes", run: benchAccuracy, needsRealData: true},
+	{name: "course", run: benchCourse, needsRealData: true},
+}
+
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	*work = filepath.Join(must(filepath.Abs(*work)), fmt.Sprintf("%dx%d-%.0f-%d", *users, *items, *ratings, *seed))
-	check(os.MkdirAll(*work, 0o755))
-	run(command{"go", "build", "-o", path("cofipipe"), "./cmd/cofipipe"})
-	if _, err := os.Stat(path("generated")); err != nil {
-		check(synthesize(*work, *users, *items, *ratings, rand.New(rand.NewPCG(*seed, 0))))
-		check(os.WriteFile(path("generated"), nil, 0o644))
-	}
 	wanted := must(regexp.Compile(*only))
-	for _, c := range []struct {
-		name string
-		hold func()
-	}{
-		{"whole", wholeRun}, {"epochs", epochs}, {"als", alsIteration}, {"gibbs", gibbsSweep}, {"parse", parsing}, {"top", topTen},
-		{"commands", everyCommand}, {"sweep", grid}, {"bayes", bayesian}, {"course", course},
-	} {
-		if wanted.MatchString(c.name) {
-			c.hold()
+	prepareWorkFolder()
+	for _, benchmark := range benchmarks {
+		hasItsData := !benchmark.needsRealData || *data != ""
+		if wanted.MatchString(benchmark.name) && hasItsData {
+			benchmark.run()
 		}
 	}
 }
 
+// prepareWorkFolder builds cofipipe and, unless an earlier run has, generates the set. Each set has its own folder.
+func prepareWorkFolder() {
+	set := fmt.Sprintf("%dx%d-%.0f-%d", *users, *items, *ratings, *seed)
+	*work = filepath.Join(must(filepath.Abs(*work)), set)
+	check(os.MkdirAll(*work, 0o755))
+	run(command{"go", "build", "-o", path("cofipipe"), "./cmd/cofipipe"})
+	if !exists(path("generated")) {
+		generateSet()
+		check(os.WriteFile(path("generated"), nil, 0o644))
+	}
+}
+
+// path names a file in the work folder.
 func path(name string) string { return filepath.Join(*work, name) }
+
+func exists(file string) bool {
+	_, err := os.Stat(file)
+	return err == nil
+}
 
 func check(err error) {
 	if err != nil {

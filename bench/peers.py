@@ -10,6 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import io, optimize, sparse
 
+# Exercise 8's settings.
+COURSE_FEATURES = 100
+COURSE_LAMBDA = 10
+
 
 def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
@@ -32,6 +36,7 @@ def parse(path: str, separator: str) -> float:
 
 
 def top(folder: str) -> float:
+    """Find each user's ten best items in an export, 512 users at a time."""
     users, items, offsets = (
         np.load(Path(folder) / f"{name}.npy")
         for name in ("user_factors", "item_factors", "item_offsets")
@@ -47,6 +52,7 @@ def top(folder: str) -> float:
 
 
 def als_iteration(path: str, threads: str) -> float:
+    """Time one iteration of cmfrec, from the difference of five and one."""
     from cmfrec import CMF
 
     rows = read(path)
@@ -74,7 +80,8 @@ def bayesian(train_path: str, test_path: str, rank: str, count: str, out: str) -
 
     began = time.perf_counter()
     train, test = read(train_path), read(test_path)
-    users, items = (max(train[c].max(), test[c].max()) + 1 for c in train.columns[:2])
+    users = max(train.UserId.max(), test.UserId.max()) + 1
+    items = max(train.ItemId.max(), test.ItemId.max()) + 1
     rated = sparse.csr_matrix(
         (np.ones(len(train)), (train.UserId, train.ItemId)), shape=(users, items)
     )
@@ -110,17 +117,20 @@ def course(movies: str, my_ratings: str, begin: str) -> float:
     mine = pd.read_csv(my_ratings).to_numpy()
     ratings[mine[:, 0] - 1, -1] = mine[:, 1]
     rated = ratings > 0
-    residuals = (ratings - (ratings.sum(1) / rated.sum(1))[:, None]) * rated
+    item_means = ratings.sum(1) / rated.sum(1)
+    residuals = (ratings - item_means[:, None]) * rated
     left, values, right = np.linalg.svd(residuals, full_matrices=False)
-    start = np.vstack([left[:, :100], right[:100].T]) * np.sqrt(values[:100])
+    k = COURSE_FEATURES
+    start = np.vstack([left[:, :k], right[:k].T]) * np.sqrt(values[:k])
     if begin == "notebook":  # it does not transpose S·Vᵀ
-        start = np.vstack([left[:, :100], (values[:, None] * right)[:, :100]])
+        start = np.vstack([left[:, :k], (values[:, None] * right)[:, :k]])
 
     def cost(flat: Any) -> tuple[float, Any]:
-        x, theta = np.split(flat.reshape(-1, 100), [len(ratings)])
+        x, theta = np.split(flat.reshape(-1, k), [len(ratings)])
         errors = (x @ theta.T - residuals) * rated
-        slope = np.vstack([errors @ theta, errors.T @ x]).ravel() + 10 * flat
-        return ((errors**2).sum() + 10 * flat @ flat) / 2, slope
+        gradient = np.vstack([errors @ theta, errors.T @ x]).ravel()
+        objective = ((errors**2).sum() + COURSE_LAMBDA * flat @ flat) / 2
+        return objective, gradient + COURSE_LAMBDA * flat
 
     result = optimize.minimize(cost, start.ravel(), jac=True, method="TNC")
     print(f"J = {result.fun} after {result.nfev} evaluations")

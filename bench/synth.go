@@ -2,95 +2,127 @@ package main
 
 import (
 	"bufio"
+	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"sort"
-	"strconv"
 )
 
+// The generated set is shaped like a large MovieLens release: long-tailed popularity and activity, biases,
+// a decaying latent spectrum, noise and half stars. It is for timing; claims of accuracy need real data.
 const (
-	rank       = 48
-	globalMean = 3.5
-	noise      = 0.72
-	minPerUser = 20
+	rank        = 48
+	factorScale = 0.50 // standard deviation of the first latent coordinate
+	factorDecay = 0.30 // that of coordinate k falls as k to the minus this power
+
+	globalMean     = 3.5
+	userBiasSpread = 0.38
+	itemBiasSpread = 0.42
+	itemBiasMean   = -0.15
+	popularityBias = 0.05 // popular items are rated higher, by this much for each factor of e
+	noise          = 0.72
+
+	// Popularity and activity are log-normal, with these standard deviations of their logarithms.
+	popularitySpread = 1.9
+	activitySpread   = 1.2
+	mostPopular      = 2.4 // in standard deviations
+	minPerUser       = 20
+
+	// A user starts within some ten years of 1998, and then rates at most this many seconds apart.
+	earliestStart = 9e8
+	startSpan     = 3e8
+	longestPause  = 5000
+
+	testOneIn = 10
 )
 
-// synthesize writes train.tsv and test.tsv (90/10), in the layout of u.data, shaped like a large
-// MovieLens release: long-tailed popularity and activity, biases, a decaying latent spectrum, noise
-// and half stars. It is for timing; claims of accuracy need real data.
-func synthesize(dir string, users, items int, ratings float64, rng *rand.Rand) error {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	var files [2]*os.File
-	var writers [2]*bufio.Writer
-	for i, name := range []string{"train.tsv", "test.tsv"} {
-		f, err := os.Create(filepath.Join(dir, name))
-		if err != nil {
-			return err
-		}
-		files[i], writers[i] = f, bufio.NewWriterSize(f, 1<<20)
-	}
+func trainFile() string { return path("train.tsv") }
+func testFile() string  { return path("test.tsv") }
 
-	popularity := make([]float64, items) // cumulative
-	itemBias := make([]float64, items)
-	itemFactors := make([][rank]float64, items)
-	total := 0.0
-	for i := range items {
-		weight := math.Exp(1.9 * min(rng.NormFloat64(), 2.4))
-		total += weight
-		popularity[i] = total
-		itemBias[i] = 0.42*rng.NormFloat64() + 0.05*math.Log(weight) - 0.15
-		itemFactors[i] = factors(rng)
+// generateSet writes the training and test files, in the layout of u.data.
+func generateSet() {
+	g := generator{rng: rand.New(rand.NewPCG(*seed, 0))}
+	for range *items {
+		g.addItem()
 	}
-
-	lastRater := make([]int, items)
-	extra := ratings/float64(users) - minPerUser
-	var line []byte
-	for user := 1; user <= users; user++ {
-		count := min(minPerUser+int(extra*math.Exp(1.2*rng.NormFloat64()-0.72)), items/2)
-		bias, taste := 0.38*rng.NormFloat64(), factors(rng)
-		when := 9e8 + rng.Int64N(3e8)
-		for count > 0 {
-			item := sort.SearchFloat64s(popularity, rng.Float64()*total)
-			if lastRater[item] == user {
-				continue
+	writeFile(trainFile(), func(train *bufio.Writer) {
+		writeFile(testFile(), func(test *bufio.Writer) {
+			for user := 1; user <= *users; user++ {
+				g.writeUser(user, train, test)
 			}
-			lastRater[item] = user
-			count--
-			score := globalMean + bias + itemBias[item] + noise*rng.NormFloat64()
-			for k, t := range taste {
-				score += t * itemFactors[item][k]
-			}
-			when += rng.Int64N(5000)
-			line = strconv.AppendInt(line[:0], int64(user), 10)
-			line = strconv.AppendInt(append(line, '\t'), int64(item+1), 10)
-			line = strconv.AppendFloat(append(line, '\t'), min(max(math.Round(2*score)/2, 0.5), 5), 'f', -1, 64)
-			line = append(strconv.AppendInt(append(line, '\t'), when, 10), '\n')
-			side := 0
-			if rng.IntN(10) == 0 {
-				side = 1
-			}
-			writers[side].Write(line) // a failure surfaces at Flush
-		}
-	}
-	for i := range files {
-		if err := writers[i].Flush(); err != nil {
-			return err
-		}
-		if err := files[i].Close(); err != nil {
-			return err
-		}
-	}
-	return nil
+		})
+	})
 }
 
-// factors draws one latent vector whose later coordinates matter less.
-func factors(rng *rand.Rand) (v [rank]float64) {
+type vector [rank]float64
+
+type item struct {
+	bias      float64
+	factors   vector
+	lastRater int
+}
+
+type generator struct {
+	rng        *rand.Rand
+	items      []item
+	popularity []float64 // summed over the items up to each one
+	total      float64
+}
+
+func (g *generator) addItem() {
+	weight := math.Exp(popularitySpread * min(g.rng.NormFloat64(), mostPopular))
+	g.total += weight
+	g.popularity = append(g.popularity, g.total)
+	bias := itemBiasSpread*g.rng.NormFloat64() + popularityBias*math.Log(weight) + itemBiasMean
+	g.items = append(g.items, item{bias: bias, factors: g.drawVector()})
+}
+
+// drawVector draws a latent vector whose later coordinates matter less.
+func (g *generator) drawVector() vector {
+	var v vector
 	for k := range v {
-		v[k] = 0.50 * math.Pow(float64(k+1), -0.30) * rng.NormFloat64()
+		v[k] = factorScale * math.Pow(float64(k+1), -factorDecay) * g.rng.NormFloat64()
 	}
 	return v
 }
+
+// drawCount draws how many ratings a user gives.
+func (g *generator) drawCount() int {
+	meanExtra := *ratings/float64(*users) - minPerUser
+	activity := math.Exp(activitySpread*g.rng.NormFloat64() - activitySpread*activitySpread/2) // its mean is 1
+	return min(minPerUser+int(meanExtra*activity), len(g.items)/2)
+}
+
+// drawItem draws, by popularity, an item that the user has not yet rated.
+func (g *generator) drawItem(user int) int {
+	for {
+		i := sort.SearchFloat64s(g.popularity, g.rng.Float64()*g.total)
+		if g.items[i].lastRater != user {
+			g.items[i].lastRater = user
+			return i
+		}
+	}
+}
+
+func (g *generator) writeUser(user int, train, test io.Writer) {
+	count := g.drawCount()
+	bias := userBiasSpread * g.rng.NormFloat64()
+	taste := g.drawVector()
+	when := earliestStart + g.rng.Int64N(startSpan)
+	for range count {
+		i := g.drawItem(user)
+		score := globalMean + bias + g.items[i].bias + noise*g.rng.NormFloat64()
+		for k := range taste {
+			score += taste[k] * g.items[i].factors[k]
+		}
+		when += g.rng.Int64N(longestPause)
+		out := train
+		if g.rng.IntN(testOneIn) == 0 {
+			out = test
+		}
+		fmt.Fprintf(out, "%d\t%d\t%g\t%d\n", user, i+1, halfStars(score), when)
+	}
+}
+
+func halfStars(score float64) float64 { return min(max(math.Round(2*score)/2, 0.5), 5) }
