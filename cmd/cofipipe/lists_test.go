@@ -29,6 +29,15 @@ func makeChoices() (all []rating) {
 	return all
 }
 
+func pairsCSV(rows []rating) string {
+	var text strings.Builder
+	text.WriteString("user,item\n")
+	for _, r := range rows {
+		fmt.Fprintf(&text, "%s,%s\n", r.user, r.item)
+	}
+	return text.String()
+}
+
 // newChoicesFolder writes train.csv and test.csv. The test rows have a user and an item without training rows.
 func newChoicesFolder(t *testing.T, format func([]rating) string) (folder, testData) {
 	data := testData{all: makeChoices()}
@@ -153,6 +162,7 @@ func TestListMetricsMatchAnIndependentScorer(t *testing.T) {
 		{prefix: "rank_", format: ratingsCSV, liked: 4, top: 10}, // the mean is a little above 3
 		{flags: " --top 4 --liked 5 --ranked-users 0", prefix: "rank_", format: ratingsCSV, liked: 5, top: 4},
 		{flags: " --rank-by rating", format: ratingsCSV, liked: 4, top: 10},
+		{prefix: "rank_", format: pairsCSV, top: 10},
 	} {
 		f, data := newChoicesFolder(t, c.format)
 		got := ask[rankedRun](f, "run all --out out"+trainAndTest+c.flags).Metrics
@@ -196,13 +206,13 @@ func TestExportedVectorsGiveTheLists(t *testing.T) {
 
 func TestANewUserGetsTheirShelf(t *testing.T) {
 	t.Parallel()
-	for name, format := range map[string]func([]rating) string{"ratings": ratingsCSV} {
+	for name, format := range map[string]func([]rating) string{"ratings": ratingsCSV, "pairs": pairsCSV} {
 		f, _ := newChoicesFolder(t, format)
 		f.must("run all" + trainAndTest)
 		f.write("rated.csv", "2,5\n6,4\n10,5\n")
 		f.write("basket.txt", "2\n6\n10\n")
 		shelf := strings.Fields("2 6 10 14 18 22 26 30 34 38 42 46 50 54 58")
-		for _, line := range []string{"recommend --explain --my-ratings rated.csv", "similar 2"} {
+		for _, line := range []string{"recommend --explain --my-ratings rated.csv", "recommend --explain --my-ratings basket.txt", "similar 2"} {
 			for _, p := range ask[[]rankedPick](f, line+" --top 4") {
 				isRecommendation := strings.HasPrefix(line, "recommend")
 				isExplained := len(p.Because) > 0 && slices.Contains(shelf[:3], p.Because[0].Item)

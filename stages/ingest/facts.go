@@ -79,7 +79,9 @@ func NeedTimes(steps pipeline.Steps, setting string) error {
 
 func newFacts(data, test *input.Data) *Facts {
 	return &Facts{
-		Feedback:     WithRatings,
+		Feedback:     feedbackOf(data),
+		WithoutUser:  data.NoUser + test.NoUser,
+		NotPositive:  data.NotPositive + test.NotPositive,
 		Format:       data.Format,
 		Columns:      data.Columns,
 		Duplicates:   data.Duplicates + test.Duplicates,
@@ -92,8 +94,8 @@ func newFacts(data, test *input.Data) *Facts {
 // describe counts what the tables hold, and refuses ratings that teach nothing.
 func (f *Facts) describe(all, test, mine *ratings.Table, titles *ratings.Titles) error {
 	summary := all.ByUser.Summarize()
-	if summary.Min == summary.Max {
-		return source.Badf("every rating is %v, so there is nothing to learn", summary.Min)
+	if summary.Min == summary.Max && !f.IsImplicit() {
+		return source.Badf("every rating is %v, so there is nothing to learn from the values; leave out --feedback ratings", summary.Min)
 	}
 	users, items := all.Users, all.Items
 	for _, more := range []*ratings.Table{test, mine} {

@@ -45,7 +45,7 @@ func readTitles(ctx context.Context, w *pipeline.Work, facts *Facts) (*ratings.T
 }
 
 // readMine reads the user's own ratings, of items that the other files know.
-func readMine(ctx context.Context, w *pipeline.Work, titles *ratings.Titles, all, test *ratings.Table) (*ratings.Table, error) {
+func readMine(ctx context.Context, w *pipeline.Work, facts *Facts, titles *ratings.Titles, all, test *ratings.Table) (*ratings.Table, error) {
 	file, err := pipeline.Open[*source.File](w, "my-ratings")
 	if file == nil || err != nil {
 		return &ratings.Table{}, err
@@ -61,10 +61,17 @@ func readMine(ctx context.Context, w *pipeline.Work, titles *ratings.Titles, all
 		return nil, source.Badf("the ratings already have a user %q, so --my-ratings cannot add one", Me)
 	}
 	finder := model.NewFinder(titles, ratings.Union(all.Items, test.Items))
+	rated = settleBasket(rated, finder.FindWhole)
+	if rated[0].NoValue && !facts.IsImplicit() {
+		return nil, source.Badf("%s needs a rating beside each item, since the data have ratings", file.Name)
+	}
 	items := make([]string, len(rated))
 	values := make([]float32, len(rated))
 	for j, r := range rated {
 		values[j] = r.Value
+		if facts.IsImplicit() {
+			values[j] = 1
+		}
 		items[j], err = finder.FindWhole(r.Item)
 		if err != nil {
 			return nil, source.Badf("%s line %d: %w", file.Name, r.Line, err)
@@ -75,4 +82,19 @@ func readMine(ctx context.Context, w *pipeline.Work, titles *ratings.Titles, all
 		return nil, err
 	}
 	return data.Table, nil
+}
+
+// settleBasket takes lines such as "Apollo 13" for titles, and not for ratings, if each of them is a title.
+func settleBasket(rated []input.Rated, find func(title string) (string, error)) []input.Rated {
+	basket := make([]input.Rated, len(rated))
+	for j, r := range rated {
+		if r.Whole == "" {
+			return rated
+		}
+		if _, err := find(r.Whole); errors.Is(err, model.ErrNoItem) {
+			return rated
+		}
+		basket[j] = input.Rated{Item: r.Whole, Value: 1, NoValue: true, Line: r.Line}
+	}
+	return basket
 }

@@ -27,7 +27,9 @@ type Settings struct {
 
 	Titles string `name:"titles" path:"FILE" help:"item titles and genres, if they are not beside the input"`
 
-	MyRatings string `name:"my-ratings" path:"FILE" help:"your own item,rating rows, which join the training rows as user me"`
+	MyRatings string `name:"my-ratings" path:"FILE" help:"your own item,rating rows, or items alone for data without ratings, which join the training rows as user me"`
+
+	Feedback string `name:"feedback" default:"auto" neutral:"auto" choices:"auto ratings implicit" help:"implicit: a row only says that the user chose the item; auto takes two columns, equal values and counts such as plays that way"`
 
 	Variable string `name:"variable" help:"the variable of a MAT file that holds the ratings"`
 
@@ -52,11 +54,11 @@ const (
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
-	return pipeline.Stage{Version: 1, MayRefuse: true, Check: s.check, Do: s.read}
+	return pipeline.Stage{Version: 2, MayRefuse: true, Check: s.check, Do: s.read}
 }
 
 func (s Settings) options() input.Options {
-	return input.Options{Variable: s.Variable, Rows: s.Rows, Missing: s.Missing, Columns: s.Columns}
+	return input.Options{Variable: s.Variable, Rows: s.Rows, Missing: s.Missing, Columns: s.Columns, Feedback: s.Feedback}
 }
 
 func (s Settings) check(steps pipeline.Steps) error {
@@ -76,7 +78,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 		return nil, err
 	}
 	testOptions := s.options()
-	testOptions.Feedback = input.FeedbackRatings
+	testOptions.Feedback = feedbackOf(data)
 	if s.TestVariable != "" || w.SameFile("input", "test") {
 		testOptions.Variable = s.TestVariable
 	}
@@ -85,8 +87,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 		return nil, err
 	}
 	facts := newFacts(data, testData)
-	test := rowsOf(testData)
-	all, err := withoutTestRows(rowsOf(data), test, facts)
+	all, test, err := facts.separate(rowsOf(data), rowsOf(testData))
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	mine, err := readMine(ctx, w, titles, all.Table, test.Table)
+	mine, err := readMine(ctx, w, facts, titles, all.Table, test.Table)
 	if err != nil {
 		return nil, err
 	}
@@ -114,15 +115,31 @@ func rowsOf(data *input.Data) ratings.Rows {
 	return ratings.Rows{Table: data.Table, Times: &ratings.Times{Seconds: data.Times.Seconds}}
 }
 
-// withoutTestRows keeps a rating that is in both files from being trained on.
-func withoutTestRows(all, test ratings.Rows, facts *Facts) (ratings.Rows, error) {
+func feedbackOf(data *input.Data) string {
+	if data.Implicit {
+		return Implicit
+	}
+	return WithRatings
+}
+
+// separate leaves no pair in both files. A rating in both is not trained on. But without ratings, a test
+// row that repeats a training pair is only a second purchase, and it is the test row that goes.
+func (f *Facts) separate(all, test ratings.Rows) (_, _ ratings.Rows, err error) {
 	if test.Table.Len() == 0 {
-		return all, nil
+		return all, test, nil
 	}
-	rest := all.Where(all.Table.Shared(test.Table), false)
-	if rest.Table.Len() == 0 {
-		return rest, source.Badf("the test file holds every rating of the input, which leaves none to train on")
+	before := all.Table.Len() + test.Table.Len()
+	if f.IsImplicit() {
+		test = test.Where(test.Table.Shared(all.Table), false)
+	} else {
+		all = all.Where(all.Table.Shared(test.Table), false)
 	}
-	facts.Overlap = all.Table.Len() - rest.Table.Len()
-	return rest, nil
+	f.Overlap = before - all.Table.Len() - test.Table.Len()
+	switch {
+	case all.Table.Len() == 0:
+		err = source.Badf("the test file holds every rating of the input, which leaves none to train on")
+	case test.Table.Len() == 0:
+		err = source.Badf("the input holds every pair of the test file, which leaves none to test on")
+	}
+	return all, test, err
 }

@@ -33,16 +33,17 @@ func ReadPairs(ctx context.Context, path string, given map[string]any) ([]model.
 	return pairs, err
 }
 
-// ReadMyRatings reads one person's rows of item, by id or title, and rating.
-func ReadMyRatings(ctx context.Context, path string) (mine []model.Rating, err error) {
+// ReadMyRatings reads one person's rows of item, by id or title, and rating; or a basket of items alone.
+// The model's titles tell the two apart where a title ends in a number.
+func ReadMyRatings(ctx context.Context, path string, m *model.Model) (mine []model.Rating, err error) {
 	file, err := source.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	rated, err := input.MyRatings(ctx, file)
-	for _, r := range rated {
-		mine = append(mine, model.Rating{Item: r.Item, Value: r.Value})
+	for _, r := range settleBasket(rated, m.FindWhole) {
+		mine = append(mine, model.Rating{Item: r.Item, Value: r.Value, Unrated: r.NoValue})
 	}
 	return mine, err
 }

@@ -63,6 +63,9 @@ func (m *Model) Title(item string) string { return m.titles.Name(item) }
 // Find returns the id of the item that an id, a title or part of a title names.
 func (m *Model) Find(text string) (string, error) { return m.finder.Find(text) }
 
+// FindWhole is Find without parts of titles.
+func (m *Model) FindWhole(text string) (string, error) { return m.finder.FindWhole(text) }
+
 // Range returns the lowest and the highest training rating, or zeros if the model predicts none.
 func (m *Model) Range() (lowest, highest float32) {
 	if !m.Predicts() {

@@ -44,7 +44,7 @@ func (f *files) identify(ctx context.Context, r Request, base inheritance) (all 
 		var file pipeline.File
 		switch {
 		case s.Name == "input" && r.Ratings != nil:
-			file, err = inMemory(r.Ratings)
+			file, err = inMemory(r.Ratings, f.values["feedback"])
 		case isInherited && s.Stage == ingest.Name && !r.Rereads && !r.namesData(),
 			isInherited && s.Stage != ingest.Name && s.IsPath(f.values[s.Name]):
 			file = f.pin(s, base.hashes[s.Name])
@@ -164,7 +164,7 @@ func (f *files) close() {
 }
 
 // inMemory stands in for the input file. Its hash is that of the table, so the order of the ratings does not matter.
-func inMemory(all []ratings.Rating) (pipeline.File, error) {
+func inMemory(all []ratings.Rating, feedback string) (pipeline.File, error) {
 	users := make([]string, len(all))
 	items := make([]string, len(all))
 	values := make([]float32, len(all))
@@ -175,7 +175,7 @@ func inMemory(all []ratings.Rating) (pipeline.File, error) {
 	if slices.Contains(seconds, 0) {
 		seconds = nil
 	}
-	data, err := input.Build(users, items, values, seconds)
+	data, err := input.BuildAs(feedback, users, items, values, seconds)
 	if err != nil {
 		return pipeline.File{}, err
 	}

@@ -167,6 +167,13 @@ func (r Request) notInherited(schema settings.Schema, values settings.Values) (n
 	if !r.Resumes { // another run must not write over this one's export
 		names = append(names, "out")
 	}
+	// A file is a list with columns, or a matrix with rows.
+	if r.Given.Has("rows") {
+		names = append(names, "columns")
+	}
+	if r.Given.Has("columns") {
+		names = append(names, "rows")
+	}
 	otherDataset := r.Given.Has("dataset") && r.Given["dataset"] != values["dataset"]
 	switch {
 	case otherDataset || r.Ratings != nil: // they describe a file

@@ -117,11 +117,11 @@ func recommendToEveryone(c *call) error {
 
 func recommendToNewUser(c *call) error {
 	path := c.String("my-ratings")
-	mine, err := ingest.ReadMyRatings(c.ctx, path)
+	m, err := queriedModel(c)
 	if err != nil {
 		return err
 	}
-	m, err := queriedModel(c)
+	mine, err := ingest.ReadMyRatings(c.ctx, path, m)
 	if err != nil {
 		return err
 	}

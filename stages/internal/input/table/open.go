@@ -8,8 +8,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"golang.org/x/net/html/charset"
+
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // sniffSize is how much of a file is looked at to tell its format.

@@ -8,11 +8,12 @@ import (
 	"math"
 	"strings"
 
-	"github.com/cofipipe/cofipipe/stages/internal/parallel"
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 const (

@@ -14,9 +14,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 const (
