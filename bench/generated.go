@@ -19,10 +19,13 @@ const (
 	plainKernels = "GODEBUG=cpu.avx2=off"
 )
 
-// runAll is cofipipe's whole run on the generated set.
+// runAll is cofipipe's whole run on the generated set. Like the peers, it fits only a rating model.
 func runAll(flags ...string) command {
-	args := []string{"run", "all", "--input", trainFile(), "--test", testFile(), "--format", "npy"}
-	return ours(append(args, flags...)...)
+	return append(runBothModels("--rank-by", "rating"), flags...)
+}
+
+func runBothModels(flags ...string) command {
+	return append(ours("run", "all", "--input", trainFile(), "--test", testFile(), "--format", "npy"), flags...)
 }
 
 func libmfTrain(epochs string) command {
@@ -87,9 +90,10 @@ func benchWholeRun() {
 		{name: fmt.Sprintf("sgd, tuned (%d epochs)", sgdEpochs()), measure: fit(bestKernels, sgd...)},
 		{name: "the same on AVX2", measure: fit(avx2Kernels, sgd...)},
 		{name: "the same in plain Go", measure: fit(plainKernels, sgd...)},
-		{name: "default, with the search for lambda", measure: fit(bestKernels)},
+		{name: "als, with the search for lambda", measure: fit(bestKernels)},
 		{name: "the same on AVX2", measure: fit(avx2Kernels)},
 		{name: "the same again, all cached", measure: func() sample { return run(runAll()) }},
+		{name: "default: als and the ranking model", measure: func() sample { return runInNewStore(runBothModels()) }},
 	})
 }
 

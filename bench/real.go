@@ -46,10 +46,11 @@ func (all splits) mean(measure func(split) sample) func() sample {
 	}
 }
 
+// ours fits only a rating model, as the peer does.
 func (all splits) ours(flags string) entry {
 	fit := func(files split) sample {
-		c := append(ours("run", "all", "--input", files.train, "--test", files.test), strings.Fields(flags)...)
-		return runInNewStore(c).withOurRMSE(files.test)
+		c := ours("run", "all", "--input", files.train, "--test", files.test, "--rank-by", "rating")
+		return runInNewStore(append(c, strings.Fields(flags)...)).withOurRMSE(files.test)
 	}
 	return entry{name: "`" + strings.TrimSpace("run all "+flags) + "`", measure: all.mean(fit)}
 }
