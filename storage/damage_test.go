@@ -139,6 +139,22 @@ func TestDamagedMetaPageIsReported(t *testing.T) {
 	}
 }
 
+func TestSalvageFallsBackToTheCommitBeforeALostRoot(t *testing.T) {
+	s := newStore(t)
+	putRun(s, "a", newSample(1, 10))
+	ok(s.PutSweep(t.Context(), Sweep{Identity: "the last change"}))
+	file := bytesOf(s)
+	ok(s.read(t.Context(), func(snap *snapshot) error {
+		clear(file[snap.pages.Meta.Root*pageSize:][:pageSize])
+		return nil
+	}))
+	saved := newStore(t)
+	report := must(saved.Merge(t.Context(), storeOf(t, file)))
+	equal(t, "last problem", report.Problems[len(report.Problems)-1], "the last change is lost")
+	equal(t, "runs", numbers(saved), []int{1})
+	equal(t, "sweeps", must(saved.Sweeps(t.Context())), nil)
+}
+
 // foreignFile is another program's bbolt file.
 func foreignFile(t *testing.T, pageSize int) []byte {
 	path := filepath.Join(t.TempDir(), "foreign.db")

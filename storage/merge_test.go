@@ -1,6 +1,9 @@
 package storage
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+)
 
 func TestMergeJoinsRunsByIdentity(t *testing.T) {
 	ctx := t.Context()
@@ -85,4 +88,39 @@ func TestMergePrefersAFinishedSweep(t *testing.T) {
 	equal(t, "sweeps where it was finished", must(finished.Sweeps(ctx)), []Sweep{won})
 	must(unfinished.Merge(ctx, finished))
 	equal(t, "sweeps where it was not", must(unfinished.Sweeps(ctx)), []Sweep{won})
+}
+
+func TestMergeLeavesOutWhatIsDamaged(t *testing.T) {
+	ctx := t.Context()
+	other := At(filepath.Join(t.TempDir(), "other.db"))
+	whole := putRun(other, "whole", newSample(1, 5000))
+	lostValue := newSample(2, 5000)
+	hurt := putRun(other, "hurt", lostValue)
+	lostState := newSample(3, 5000)
+	putCheckpoint(other, "fit", 1, lostState)
+	corrupt(other, lostValue)
+	corrupt(other, lostState)
+
+	s := newStore(t)
+	putRun(s, "ours")
+	report := must(s.Merge(ctx, other))
+	equal(t, "copied", report.Counts, Counts{Results: 1, Artifacts: 1})
+	equal(t, "problems", len(report.Problems), 2)
+	equal(t, "affected, by its number here", report.AffectedRuns, []int{3})
+	equal(t, "whole artifact", load(s, output(whole, 0)), newSample(1, 5000))
+	equal(t, "damaged result", must(s.Result(ctx, hurt.Steps[0].Key)), nil)
+	putRun(s, "hurt", lostValue) // repeating the run heals the store
+}
+
+func TestSalvagedStoreNeverReusesARunNumber(t *testing.T) {
+	ctx := t.Context()
+	old := newStore(t)
+	for _, name := range []string{"a", "b", "c"} {
+		putRun(old, name)
+	}
+	must(old.Prune(ctx, choose(1, 3)))
+	s := newStore(t)
+	must(s.Merge(ctx, old))
+	putRun(s, "d")
+	equal(t, "runs", numbers(s), []int{4, 2})
 }

@@ -199,3 +199,14 @@ func TestPruneKeepsLinksAndMode(t *testing.T) {
 	equal(t, "mode", must(os.Stat(s.Path())).Mode(), 0o640)
 	equal(t, "link", must(os.Lstat(link)).Mode().Type(), os.ModeSymlink)
 }
+
+func TestWasteIsAboutWhatAPruneGivesBack(t *testing.T) {
+	s := newStore(t)
+	putRun(s, "kept", newSample(1, 50_000))
+	putResult(s, "of no run", newSample(2, 100_000))
+	waste := must(s.Check(t.Context())).WasteBytes
+	plan := must(s.Prune(t.Context(), PruneOptions{}))
+	if freed := plan.BytesBefore - plan.BytesAfter; waste < freed*9/10 || waste > freed*11/10 {
+		t.Errorf("the waste was %d bytes, but the prune gave back %d", waste, freed)
+	}
+}

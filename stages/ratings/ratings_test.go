@@ -115,3 +115,59 @@ func TestTransposingTwiceChangesNothing(t *testing.T) {
 		t.Error("the matrix changed")
 	}
 }
+
+// byHand has a user, b, and an item, y, with only one rating each.
+func byHand() ratings.Rows {
+	table := &ratings.Table{
+		Users: []string{"a", "b", "c"},
+		Items: []string{"x", "y", "z"},
+		ByUser: ratings.Matrix{
+			Columns: 3,
+			Start:   []int32{0, 2, 3, 5},
+			Index:   []int32{0, 2, 1, 0, 2},
+			Value:   []float32{4, 1, 3, 5, 2},
+		},
+	}
+	return ratings.Rows{Table: table, Times: &ratings.Times{Seconds: []uint32{20, 50, 30, 10, 40}}}
+}
+
+var ratingOfB = []bool{false, false, true, false, false}
+
+func TestASelectionDropsUsersAndItemsWithoutRatings(t *testing.T) {
+	selected := byHand().Where(ratingOfB, false)
+	equal(t, "users", selected.Table.Users, []string{"a", "c"})
+	equal(t, "items", selected.Table.Items, []string{"x", "z"})
+	equal(t, "matrix", selected.Table.ByUser, ratings.Matrix{
+		Columns: 2,
+		Start:   []int32{0, 2, 4},
+		Index:   []int32{0, 1, 0, 1},
+		Value:   []float32{4, 1, 5, 2},
+	})
+	equal(t, "times", selected.Times.Seconds, []uint32{20, 50, 10, 40})
+}
+
+func TestRatingsWithoutTimesJoinAsTheLatest(t *testing.T) {
+	timed := byHand().Where(ratingOfB, false)
+	untimed := byHand().Where(ratingOfB, true)
+	untimed.Times = &ratings.Times{}
+	equal(t, "times", timed.With(untimed).Times.Seconds, []uint32{20, 50, 50, 10, 40})
+	equal(t, "times when the first has none", untimed.With(timed).Times.Seconds, nil)
+}
+
+func TestSummaryOfSeveralTasks(t *testing.T) {
+	values := slices.Concat(slices.Repeat([]float32{2}, 300_000), []float32{-1, 9, 4, 4})
+	got := (&ratings.Matrix{Value: values}).Summarize()
+	testkit.Near(t, "mean", got.Mean, 600_016.0/300_004, 1e-12)
+	got.Mean = 0
+	equal(t, "summary", got, ratings.Summary{Ratings: 300_004, Min: -1, Max: 9})
+}
+
+func TestIDsSortAsNumbersDo(t *testing.T) {
+	known := []string{"2", "10", "ab", "100"}
+	equal(t, "sorted", slices.IsSortedFunc(known, ratings.CompareIDs), true)
+	equal(t, "position of 100", ratings.Find(known, "100"), 3)
+	equal(t, "position of 3", ratings.Find(known, "3"), -1)
+	others := []string{"1", "10", "100", "101"}
+	equal(t, "positions", ratings.Positions(others, known), []int32{-1, 1, 3, -1})
+	equal(t, "union", ratings.Union(known, others), []string{"1", "2", "10", "ab", "100", "101"})
+}
