@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,11 +13,11 @@ import (
 // The checks in this file look at what has been read for signs that it is something else.
 // They refuse, and never change a reading.
 
-var totalsLabel = regexp.MustCompile(`^(?i)((grand )?totals?|sum|average|mean):?$`)
+var totalsLabel = lazyPattern(`^(?i)((grand )?totals?|sum|average|mean):?$`)
 
 // checkNoTotals looks at the ids that come last in a table, where a spreadsheet puts its sums.
 func checkNoTotals(last ...string) error {
-	at := slices.IndexFunc(last, totalsLabel.MatchString)
+	at := slices.IndexFunc(last, totalsLabel().MatchString)
 	if at >= 0 {
 		return errTotals(last[at])
 	}
@@ -69,7 +68,7 @@ func lookLikeIDs(values []float32, ids int, largestID float64) bool {
 }
 
 // A spreadsheet writes a long number such as an ISBN as 9.78014E+12, and its other digits are lost.
-var roundedID = regexp.MustCompile(`^\d(?:[.,]\d+)?E\+[1-9]\d$`)
+var roundedID = lazyPattern(`^\d(?:[.,]\d+)?E\+[1-9]\d$`)
 
 // countRounded counts the rows whose ids a spreadsheet has rounded, so that different ids have become one.
 // It refuses more than a few.
@@ -78,7 +77,7 @@ func countRounded(data *Data) error {
 	t := data.Table
 	example := ""
 	isRounded := func(id string) bool {
-		rounded := strings.Contains(id, "E+") && roundedID.MatchString(id)
+		rounded := strings.Contains(id, "E+") && roundedID().MatchString(id)
 		if rounded {
 			example = id
 		}

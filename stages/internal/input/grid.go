@@ -180,7 +180,7 @@ func (g *grid) readCell(row, column int, field []byte) error {
 
 // ignoreFlag is the flag that leaves a column out.
 func (g *grid) ignoreFlag(column int) string {
-	if needsNoQuotes.MatchString(g.top[column]) && !isBlank(g.top[column]) {
+	if needsNoQuotes().MatchString(g.top[column]) && !isBlank(g.top[column]) {
 		return "--ignore " + g.top[column]
 	}
 	return fmt.Sprint("--ignore ", g.kept[column]+1)

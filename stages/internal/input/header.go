@@ -2,7 +2,6 @@ package input
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,12 +75,12 @@ func (k *kind) namesColumns(fields []string, isFirst bool) bool {
 	return len(named) > 1
 }
 
-var itemWord = regexp.MustCompile(`^` + itemWords + `$`)
+var itemWord = lazyPattern(`^` + itemWords + `$`)
 
 // couldBeData reports whether a usual name could as well be an id or a title, as "u" and "Game" could.
 func couldBeData(name string) bool {
 	plain := plainName(name)
-	return len(plain) == 1 || plain != "item" && itemWord.MatchString(plain)
+	return len(plain) == 1 || plain != "item" && itemWord().MatchString(plain)
 }
 
 // hasWordsAboveNumbers reports whether the first row holds only words, one of them above a column of numbers.
@@ -122,7 +121,7 @@ func (k *kind) skipNotes(rows []table.Record) []table.Record {
 	return rows
 }
 
-var madeUpName = regexp.MustCompile(`^(?i:v|x|c|_c|var|col|column|field|)[ _]?\d+$`)
+var madeUpName = lazyPattern(`^(?i:v|x|c|_c|var|col|column|field|)[ _]?\d+$`)
 
 // countColumns reports whether names only count the columns, as pandas' 0,1,2 and R's V1,V2,V3 do.
 // An index without a name may come first.
@@ -131,7 +130,7 @@ func countColumns(names []string) bool {
 	if len(names) > 0 && names[0] == "" {
 		names = names[1:]
 	}
-	if len(names) < 2 || !madeUpName.MatchString(names[0]) {
+	if len(names) < 2 || !madeUpName().MatchString(names[0]) {
 		return false
 	}
 	prefix := strings.TrimRight(names[0], "01")

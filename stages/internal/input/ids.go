@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -24,7 +23,7 @@ func ID(text string) string {
 }
 
 // Programs that keep ids as floats write 12 as 12.0 or 1.2e+01. This leaves out 1.000, which may be a thousand.
-var floatSpelled = regexp.MustCompile(`^(?:(?:0|[1-9]\d*)\.(?:00?|0{4,})|\d(?:\.\d+)?(?:e\+\d\d|E\+0\d))$`)
+var floatSpelled = lazyPattern(`^(?:(?:0|[1-9]\d*)\.(?:00?|0{4,})|\d(?:\.\d+)?(?:e\+\d\d|E\+0\d))$`)
 
 var (
 	errEmptyID   = errors.New("id is empty")
@@ -51,7 +50,7 @@ func cleanID(field string) (string, error) {
 	if !isDigit(field[0]) || !strings.ContainsAny(field, ".+") {
 		return unguard(field), nil
 	}
-	if !floatSpelled.MatchString(field) {
+	if !floatSpelled().MatchString(field) {
 		return field, nil
 	}
 	if !strings.Contains(field, "+") {
@@ -93,6 +92,8 @@ func isLost(err error) bool { return err == errEmptyID || err == errMissingID }
 // code returns the code of one value of a column.
 func (c *coder) code(column *table.Column, row int) (int32, error) {
 	switch column.Kind {
+	case table.Text:
+		return c.lookUp(column.Text[row])
 	case table.Integer:
 		return c.number(column.Integers[row])
 	case table.Real:
@@ -145,7 +146,7 @@ func (c *coder) learn(spelled string) (int32, error) {
 	if err != nil {
 		return 0, err
 	}
-	if c.blankWords && (isBlank(id) || id[0] == '#' && spreadsheetError.MatchString(id)) {
+	if c.blankWords && (isBlank(id) || id[0] == '#' && spreadsheetError().MatchString(id)) {
 		return 0, errMissingID
 	}
 	code := c.ids.Code(id)
@@ -158,4 +159,4 @@ func (c *coder) learn(spelled string) (int32, error) {
 	return code, nil
 }
 
-var spreadsheetError = regexp.MustCompile(`^#(#+|[A-Z/0]+[!?])$`)
+var spreadsheetError = lazyPattern(`^#(#+|[A-Z/0]+[!?])$`)

@@ -3,7 +3,6 @@ package input
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -165,7 +164,7 @@ func (l *layout) couldHold(at int, r role) bool {
 	case ownerRole: // a feature may be called "game" or "student"
 		return at == 0 || distinct(values) && profileOf(values).whole
 	case titleRole: // "movie" may hold the ids
-		return !itemWord.MatchString(plainName(l.names[at])) || !profileOf(values).numeric
+		return !itemWord().MatchString(plainName(l.names[at])) || !profileOf(values).numeric
 	case itemTitleRole: // beside a review's text, these are the review's own
 		isBare := plainName(l.names[at]) == "title"
 		isDescription := plainName(l.names[at]) == "description"
@@ -261,7 +260,7 @@ func shorten(text string) string {
 	return string(letters[:most]) + "…"
 }
 
-var needsNoQuotes = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+var needsNoQuotes = lazyPattern(`^[A-Za-z_][\w.-]*$`)
 
 // exampleFlag is a --columns that can be pasted: it gives r the first candidate, and says where the
 // user and the item are if no name does.
@@ -284,7 +283,7 @@ func (l *layout) exampleFlag(r role, candidates []int) string {
 			continue
 		}
 		entry := table.Field(l.header, at)
-		if !needsNoQuotes.MatchString(entry) || slices.Index(l.header, entry) != at {
+		if !needsNoQuotes().MatchString(entry) || slices.Index(l.header, entry) != at {
 			entry = strconv.Itoa(at + 1)
 		}
 		entries = append(entries, each.String()+"="+entry)

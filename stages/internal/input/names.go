@@ -104,16 +104,17 @@ var usualNames = [roleCount][]string{
 	},
 }
 
-// namePatterns compiles a role's names when they are first needed.
-var namePatterns = func() (patterns [roleCount]func() []*regexp.Regexp) {
+// lazyPattern compiles an expression when it is first needed, so that a command which reads no file starts sooner.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+// namePatterns are the usualNames as patterns.
+var namePatterns = func() (patterns [roleCount][]func() *regexp.Regexp) {
 	for r, ranks := range usualNames {
-		patterns[r] = sync.OnceValue(func() []*regexp.Regexp {
-			compiled := make([]*regexp.Regexp, len(ranks))
-			for rank, names := range ranks {
-				compiled[rank] = regexp.MustCompile(`^(?:` + names + `)$`)
-			}
-			return compiled
-		})
+		for _, names := range ranks {
+			patterns[r] = append(patterns[r], lazyPattern(`^(?:`+names+`)$`))
+		}
 	}
 	return patterns
 }()
@@ -138,8 +139,8 @@ func (r role) rank(name string) int {
 	if plain == "" || plain[0] <= '9' {
 		return absent
 	}
-	for rank, pattern := range namePatterns[r]() {
-		if pattern.MatchString(plain) {
+	for rank, pattern := range namePatterns[r] {
+		if pattern().MatchString(plain) {
 			return rank
 		}
 	}
@@ -176,7 +177,7 @@ func isIndexName(name string) bool {
 	return name == "" || plain == "index" || strings.HasPrefix(plain, "unnamed")
 }
 
-var idSuffix = regexp.MustCompile(`(?i:(^|[^a-z])(id|code|key|no|nr|number))$|[a-z](Id|ID|Code|Key|No)$`)
+var idSuffix = lazyPattern(`(?i:(^|[^a-z])(id|code|key|no|nr|number))$|[a-z](Id|ID|Code|Key|No)$`)
 
 // endsAsID reports whether a name is that of some id, as ml_id and ShopCode are, and android is not.
-func endsAsID(name string) bool { return idSuffix.MatchString(name) }
+func endsAsID(name string) bool { return idSuffix().MatchString(name) }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,14 +50,23 @@ func isBlank(field string) bool {
 	return len(field) <= longest && slices.ContainsFunc(blankWords, func(word string) bool { return strings.EqualFold(word, field) })
 }
 
+// stars reads the commonest ratings by far, which are like 4 or 4.5. It does not branch on which, since they come in any order.
+func stars(field []byte) (float64, bool) {
+	n := len(field)
+	if n|2 != 3 { // neither 1 nor 3
+		return 0, false
+	}
+	hasTenths := byte(n >> 1) // 0 or 1
+	whole, tenths := field[0]-'0', (field[n-1]-'0')*hasTenths
+	return float64(whole*10+tenths) / 10, whole <= 9 && tenths <= 9 && (field[hasTenths]^'.')*hasTenths == 0
+}
+
 // number reads a decimal number, with a point or a comma. A blank is NaN.
 func number(field []byte) (float64, bool) {
-	switch {
-	case len(field) == 1 && isDigit(field[0]):
-		return float64(field[0] - '0'), true
-	case len(field) == 3 && isDigit(field[0]) && field[1] == '.' && isDigit(field[2]):
-		return float64((field[0]-'0')*10+field[2]-'0') / 10, true
-	case isBlank(string(field)):
+	if value, ok := stars(field); ok {
+		return value, true
+	}
+	if isBlank(string(field)) {
 		return math.NaN(), true
 	}
 	last := field[len(field)-1]
@@ -94,11 +102,11 @@ func isQuantity(field string) bool {
 // isWhole reports whether value is a whole number that a float64 tells from its neighbours.
 func isWhole(value float64) bool { return value == math.Trunc(value) && math.Abs(value) < 1<<53 }
 
-var maybeThousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+var maybeThousands = lazyPattern(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 
 // showsDecimalComma reports whether a field is a number whose comma cannot group thousands.
 func showsDecimalComma(field string) bool {
-	return strings.Contains(field, ",") && isNumber(field) && !maybeThousands.MatchString(field)
+	return strings.Contains(field, ",") && isNumber(field) && !maybeThousands().MatchString(field)
 }
 
 // A notation is how one file writes its ratings.
@@ -117,7 +125,7 @@ func (n *notation) rating(field []byte) (float64, error) {
 		return 0, fmt.Errorf("the rating %s is not a number", quoteField(field))
 	}
 	hasCommaBeforeThree := len(field) > 4 && field[len(field)-4] == ','
-	if hasCommaBeforeThree && !n.decimalComma && maybeThousands.Match(field) {
+	if hasCommaBeforeThree && !n.decimalComma && maybeThousands().Match(field) {
 		return 0, fmt.Errorf("the comma in the rating %s could mark decimals or thousands; "+
 			"save the file with decimal points and no thousands separators", quoteField(field))
 	}
@@ -170,12 +178,12 @@ func (m *missing) isWord(field []byte) bool {
 	return m.given && math.IsNaN(m.value) && strings.EqualFold(table.Decode(field), m.word)
 }
 
-var safeInQuotes = regexp.MustCompile(`^[\pL\d][\pL\d ./'-]{0,40}$`)
+var safeInQuotes = lazyPattern(`^[\pL\d][\pL\d ./'-]{0,40}$`)
 
 // missingFlag is the flag that makes a word stand for no rating. It holds the word only if any shell takes that as text.
 func missingFlag(field []byte) string {
 	word := table.Decode(field)
-	if !safeInQuotes.MatchString(word) {
+	if !safeInQuotes().MatchString(word) {
 		return "it to --missing"
 	}
 	return `--missing "` + word + `"`

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -174,12 +173,12 @@ type titleEntry struct {
 	genres string // joined by "|"
 }
 
-var yearInTitle = regexp.MustCompile(`\([^()]*\b\d{4}\b[^()]*\)`)
+var yearInTitle = lazyPattern(`\([^()]*\b\d{4}\b[^()]*\)`)
 
 // newTitleEntry tidies the fields of a row. The year goes after a title that has none.
 func newTitleEntry(title, genres, year string) titleEntry {
 	entry := titleEntry{title: tidy(unguard(title))}
-	if yearOf(year) != 0 && entry.title != "" && !yearInTitle.MatchString(entry.title) {
+	if yearOf(year) != 0 && entry.title != "" && !yearInTitle().MatchString(entry.title) {
 		entry.title += fmt.Sprintf(" (%d)", yearOf(year))
 	}
 	if genres == "(no genres listed)" || isBlank(genres) {

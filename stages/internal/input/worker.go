@@ -137,9 +137,12 @@ func (w *listWorker) readValues(b *table.Batch) {
 	}
 	isPlainText := column.Kind == table.Text && !w.notation.missing.given
 	for row := range out.Values {
-		if isPlainText && len(column.Text[row]) == 1 && isDigit(column.Text[row][0]) { // the commonest case by far
-			out.Values[row] = float32(column.Text[row][0] - '0')
-			continue
+		if isPlainText {
+			value, ok := stars(column.Text[row])
+			if ok {
+				out.Values[row] = float32(value)
+				continue
+			}
 		}
 		value, err := read(column, row)
 		switch {

@@ -124,7 +124,9 @@ func (s *scanner) endsField(at int) bool {
 
 // field reads any field, and returns it with the place of the separator or line end after it.
 func (s *scanner) field(at int) (field []byte, end int) {
-	at = s.skipSpaces(at)
+	if s.text[at] != '"' {
+		at = s.skipSpaces(at)
+	}
 	if s.text[at] == '"' {
 		field, end = s.quoted(at + 1)
 		if end > 0 || s.err != nil {
@@ -145,6 +147,11 @@ func (s *scanner) field(at int) (field []byte, end int) {
 // quoted reads a field whose opening quote is before text[from]. Inside, a quote is "" as RFC 4180 has it,
 // or \" if the field is not valid that way. The end is 0 if the quotes are only part of the text, as in `"Heat" Extras`.
 func (s *scanner) quoted(from int) (field []byte, end int) {
+	text := s.text[:len(s.text)+padding]
+	stop := nextStop(text, from, '"')
+	if text[stop] == '"' && s.endsField(stop+1) { // most quoted fields are on one line, and hold no quote
+		return text[from:stop], stop + 1
+	}
 	q := s.closingQuote(from, false)
 	if q.end == 0 {
 		q = s.closingQuote(from, true)

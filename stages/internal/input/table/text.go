@@ -11,7 +11,11 @@ import (
 // maxLine is the greatest length of a row of text or an object of JSON, in bytes.
 const maxLine = 8 << 20
 
-const chunkSize = 128 << 10
+// chunkSize keeps a chunk and its columns in the cache of one core.
+const chunkSize = 64 << 10
+
+// headBytes is how much text is looked at for the head.
+const headBytes = 128 << 10
 
 var errLongLine = fmt.Errorf("longer than the limit of %d MiB", maxLine>>20)
 
@@ -46,7 +50,7 @@ type textTable struct {
 
 func openText(from io.Reader, share func() float64) (*textTable, error) {
 	t := &textTable{from: from, share: share, separator: Comma}
-	for size := chunkSize; wholeLines(t.pending) == 0; size *= 2 {
+	for size := headBytes; wholeLines(t.pending) == 0; size *= 2 {
 		if size > maxLine {
 			return nil, t.locate(errLongLine)
 		}
@@ -213,6 +217,12 @@ func (f *textFeeder) take(b *Batch) bool {
 func (f *textFeeder) split(b *Batch) {
 	b.clear(len(f.selection.Columns))
 	s := &f.scanner
+	if cap(b.Columns[0].Text) == 0 { // room for a chunk's rows, with a margin for those that follow
+		rows := bytes.Count(s.text, []byte("\n"))
+		for c := range b.Columns {
+			b.Columns[c].Text = make([][]byte, 0, rows+rows/4)
+		}
+	}
 	for f.nextRow(s) {
 		for c, at := range f.selection.Columns {
 			column := &b.Columns[c]
