@@ -92,15 +92,14 @@ func (w *workspace) ids(header *matfile.Variable) ([]string, error) {
 func (w *workspace) asTable(v *matfile.Variable) (table.Table, error) {
 	open := func(wanted []int, rows int) (table.Cursor, error) {
 		// The values come one column after another, so those that are wanted are all read at once.
-		// They grow as they come, since only that shows that they are really there.
+		// The first call is for a few rows, and shows that the others are really there.
 		columns := make([][]float64, v.Columns)
-		isWanted := make([]bool, v.Columns)
 		for _, column := range wanted {
-			isWanted[column] = true
+			columns[column] = make([]float64, rows)
 		}
 		err := w.values(v, func(row, column int, value float64) error {
-			if row < rows && isWanted[column] {
-				columns[column] = append(columns[column], value)
+			if row < len(columns[column]) {
+				columns[column][row] = value
 			}
 			return nil
 		})

@@ -6,7 +6,6 @@ package matfile
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +45,8 @@ type Variable struct {
 	Numeric       bool // a real or logical matrix of two dimensions
 
 	values func(visit Visitor) error
-	utf8   bool // the characters are bytes of UTF-8
+	cells  func() ([]string, error) // the text in each cell of a cell array
+	utf8   bool                     // the characters are bytes of UTF-8
 }
 
 // A Visitor is given one value, with its row and column counted from 0.
@@ -55,7 +55,7 @@ type Visitor func(row, column int, value float64) error
 // Format names the format of a file that starts with head, or returns "" if it is none of ours.
 func Format(head []byte) string {
 	switch {
-	case v4Order(head) != nil:
+	case isV4(head):
 		return v4
 	case bytes.HasPrefix(head, []byte("# Created by Octave")) || bytes.HasPrefix(head, []byte("# name: ")):
 		return octave
@@ -76,7 +76,8 @@ func Walk(r io.Reader, visit func(*Variable) error) error {
 	}
 	count := 0
 	counted := func(v *Variable) error {
-		if count++; count > MaxVariables {
+		count++
+		if count > MaxVariables {
 			return fmt.Errorf("more variables than the limit of %d", MaxVariables)
 		}
 		return visit(v)
@@ -89,7 +90,8 @@ func Walk(r io.Reader, visit func(*Variable) error) error {
 	case octave:
 		return walkOctave(in, counted)
 	case v73:
-		return errors.New("a v7.3 (HDF5) MAT file, which cannot be read; load it in MATLAB and save it again with save('FILE.mat', '-v7')")
+		return errors.New("a v7.3 (HDF5) MAT file, which cannot be read; " +
+			"load it in MATLAB and save it again with save('FILE.mat', '-v7')")
 	}
 	return errors.New("not a MAT file")
 }
@@ -105,41 +107,58 @@ func (v *Variable) Values(visit Visitor) error {
 // Header returns the variable without its content, to be kept after the visit.
 func (v Variable) Header() *Variable {
 	v.values = nil
+	v.cells = nil
 	return &v
 }
 
-// Lines returns the rows of a char matrix, without the spaces that pad them.
+// Lines returns the rows of a char matrix without the spaces that pad them, or the texts in a cell array.
 func (v *Variable) Lines() ([]string, error) {
 	if int64(v.Rows)*int64(v.Columns) > maxText {
-		return nil, fmt.Errorf("variable %s has more characters than the limit of %d", v.Name, maxText)
+		return nil, tooMuchText(v)
 	}
-	var rows [][]rune
+	if v.cells != nil {
+		return v.cells()
+	}
+	var rows [][]rune // they grow as the values come, since only that shows that they are really there
 	err := v.Values(func(row, _ int, value float64) error {
 		if row > len(rows) {
 			return damaged("the text of %s is out of order", v.Name)
-		} else if row == len(rows) {
+		}
+		if row == len(rows) {
 			rows = append(rows, nil)
 		}
 		rows[row] = append(rows[row], rune(value))
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
 	lines := make([]string, len(rows))
 	for r, units := range rows {
-		var line []byte
-		for i := 0; i < len(units); i++ {
-			switch {
-			case v.utf8:
-				line = append(line, byte(units[i]))
-			case utf16.IsSurrogate(units[i]) && i+1 < len(units):
-				line = utf8.AppendRune(line, utf16.DecodeRune(units[i], units[i+1]))
-				i++
-			default:
-				line = utf8.AppendRune(line, units[i])
-			}
-		}
-		lines[r] = strings.TrimRight(string(line), " \x00")
+		lines[r] = strings.TrimRight(v.spell(units), " \x00")
 	}
-	return lines, err
+	return lines, nil
+}
+
+func tooMuchText(v *Variable) error {
+	return fmt.Errorf("variable %s has more characters than the limit of %d", v.Name, maxText)
+}
+
+// spell joins characters as they are stored: bytes of UTF-8, units of UTF-16 or whole code points.
+func (v *Variable) spell(units []rune) string {
+	var text []byte
+	for i := 0; i < len(units); i++ {
+		switch {
+		case v.utf8:
+			text = append(text, byte(units[i]))
+		case utf16.IsSurrogate(units[i]) && i+1 < len(units):
+			text = utf8.AppendRune(text, utf16.DecodeRune(units[i], units[i+1]))
+			i++
+		default:
+			text = utf8.AppendRune(text, units[i])
+		}
+	}
+	return string(text)
 }
 
 // String describes the variable, as in "Y (1682×943 double)".
@@ -156,16 +175,19 @@ func (v *Variable) setShape(dims ...int) error {
 	if len(dims) < 2 || len(dims) > maxDims {
 		return damaged("variable %s has %d dimensions", v.Name, len(dims))
 	}
-	v.Rows, v.Columns = dims[0], 1
+	columns := int64(1)
 	for i, side := range dims {
-		if side < 0 || side > MaxSide || i > 0 && int64(v.Columns)*int64(side) > MaxSide {
+		if i > 0 {
+			columns *= int64(side)
+		}
+		if side < 0 || side > MaxSide || columns > MaxSide {
 			return damaged("variable %s has the dimensions %v; the limit for a side is %d", v.Name, dims, MaxSide)
 		}
-		if i > 0 {
-			v.Columns *= side
-		}
 	}
-	v.Numeric = v.Numeric && v.Columns == dims[1]
+	v.Rows = dims[0]
+	v.Columns = int(columns)
+	isFlat := v.Columns == dims[1]
+	v.Numeric = v.Numeric && isFlat
 	return nil
 }
 
@@ -177,8 +199,10 @@ func (v *Variable) byColumns(visit Visitor) func([]float64) error {
 			if err := visit(row, column, value); err != nil {
 				return err
 			}
-			if row++; row == v.Rows {
-				row, column = 0, column+1
+			row++
+			if row == v.Rows {
+				row = 0
+				column++
 			}
 		}
 		return nil
@@ -187,7 +211,8 @@ func (v *Variable) byColumns(visit Visitor) func([]float64) error {
 
 // visitSparse passes on one value of a sparse matrix if it lies inside, counting from 1.
 func (v *Variable) visitSparse(visit Visitor, row, column, value float64) error {
-	if !(row >= 1 && row <= float64(v.Rows) && column >= 1 && column <= float64(v.Columns)) {
+	inside := row >= 1 && row <= float64(v.Rows) && column >= 1 && column <= float64(v.Columns)
+	if !inside {
 		return damaged("%s has a value at (%g, %g)", v, row, column)
 	}
 	return visit(int(row)-1, int(column)-1, value)
@@ -203,73 +228,6 @@ func readFault(err error) error {
 		return damaged("it ends too early")
 	}
 	return damaged("%w", err)
-}
-
-// The types in which version 5 stores numbers, and its two containers.
-const (
-	miInt8 = iota + 1
-	miUint8
-	miInt16
-	miUint16
-	miInt32
-	miUint32
-	miSingle
-	_
-	miDouble
-	_
-	_
-	miInt64
-	miUint64
-	miMatrix
-	miCompressed
-	miUTF8
-	miUTF16
-	miUTF32
-)
-
-var widths = map[uint32]int64{
-	miInt8: 1, miUint8: 1, miUTF8: 1, miInt16: 2, miUint16: 2, miUTF16: 2,
-	miInt32: 4, miUint32: 4, miSingle: 4, miUTF32: 4, miDouble: 8, miInt64: 8, miUint64: 8,
-}
-
-// readNumbers reads count numbers of a type in widths, and hands them to take in batches.
-func readNumbers(r io.Reader, order binary.ByteOrder, kind uint32, count int64, take func([]float64) error) error {
-	batch, width := min(count, 4096), widths[kind]
-	raw, values := make([]byte, batch*width), make([]float64, batch)
-	for ; count > 0; count -= batch {
-		batch = min(count, batch)
-		if _, err := io.ReadFull(r, raw[:batch*width]); err != nil {
-			return readFault(err)
-		}
-		for i := range values[:batch] {
-			switch b := raw[int64(i)*width:]; kind {
-			case miUint8, miUTF8:
-				values[i] = float64(b[0])
-			case miInt8:
-				values[i] = float64(int8(b[0]))
-			case miUint16, miUTF16:
-				values[i] = float64(order.Uint16(b))
-			case miInt16:
-				values[i] = float64(int16(order.Uint16(b)))
-			case miUint32, miUTF32:
-				values[i] = float64(order.Uint32(b))
-			case miInt32:
-				values[i] = float64(int32(order.Uint32(b)))
-			case miUint64:
-				values[i] = float64(order.Uint64(b))
-			case miInt64:
-				values[i] = float64(int64(order.Uint64(b)))
-			case miSingle:
-				values[i] = float64(math.Float32frombits(order.Uint32(b)))
-			case miDouble:
-				values[i] = math.Float64frombits(order.Uint64(b))
-			}
-		}
-		if err := take(values[:batch]); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // skipRest reads what is left of a variable, and finds out if the file ends before it does.

@@ -17,17 +17,19 @@ func describe(file []byte) (string, error) {
 	var out strings.Builder
 	err := Walk(bytes.NewReader(file), func(v *Variable) error {
 		fmt.Fprint(&out, v, ";")
-		if v.Class == "char" {
+		if v.Class == "char" || v.cells != nil {
 			lines, err := v.Lines()
 			fmt.Fprintf(&out, "%q", lines)
 			return err
-		} else if !v.Numeric {
+		}
+		if !v.Numeric {
 			return nil
 		}
 		return v.Values(func(row, column int, value float64) error {
 			if row < 0 || row >= v.Rows || column < 0 || column >= v.Columns {
 				panic("a value outside its matrix")
-			} else if value != 0 && out.Len() < 1000 {
+			}
+			if value != 0 && out.Len() < 1000 {
 				fmt.Fprintf(&out, "%d,%d=%g ", row, column, value)
 			}
 			return nil
@@ -38,23 +40,28 @@ func describe(file []byte) (string, error) {
 
 func written(t testing.TB) []byte {
 	var file bytes.Buffer
-	if err := Write(&file, Numbers("X", 2, 2, []float32{0, 2, 3, 0}), Scalar("mu", 0.1), Text("ids", []string{"007", "é"})); err != nil {
+	err := Write(&file, Numbers("X", 2, 2, []float32{0, 2, 3, 0}), Scalar("mu", 0.1),
+		Text("ids", []string{"007", "e"}), Text("names", []string{"Amélie", "😀", "x"}))
+	if err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
 }
 
 const (
-	octaveFile = "# Created by Octave\n# name: c\n# type: cell\n# rows: 1\n# columns: 1\n# name: Y\n# type: scalar\n1\n\n" +
-		"# name: S\n# type: sparse matrix\n# nnz: 1\n# rows: 3\n# columns: 2\n3 1 4.5\n# name: n\n# type: uint8 matrix\n# ndims: 2\n 2 2\n0\n7\n0\n0\n"
+	octaveFile = "# Created by Octave\n" +
+		"# name: c\n# type: cell\n# rows: 1\n# columns: 1\n# name: Y\n# type: scalar\n1\n\n" +
+		"# name: S\n# type: sparse matrix\n# nnz: 1\n# rows: 3\n# columns: 2\n3 1 4.5\n" +
+		"# name: n\n# type: uint8 matrix\n# ndims: 2\n 2 2\n0\n7\n0\n0\n"
 	v4File = "\x32\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00Y\x00\x00\x05"
 )
 
 func TestFormats(t *testing.T) {
 	for file, want := range map[string]string{
-		string(written(t)): `X (2×2 double);1,0=3 0,1=2 mu (1×1 double);0,0=0.1 ids (2×3 char);["007" "é"]`,
-		octaveFile:         "c (1×1 cell);S (3×2 sparse double);2,0=4.5 n (2×2 uint8);1,0=7 ",
-		v4File:             "Y (1×2 double);0,1=5 ",
+		string(written(t)): `X (2×2 double);1,0=3 0,1=2 mu (1×1 double);0,0=0.1 ` +
+			`ids (2×3 char);["007" "e"]names (3×1 cell);["Amélie" "😀" "x"]`,
+		octaveFile: "c (1×1 cell);S (3×2 sparse double);2,0=4.5 n (2×2 uint8);1,0=7 ",
+		v4File:     "Y (1×2 double);0,1=5 ",
 	} {
 		if got, err := describe([]byte(file)); got != want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, want)
@@ -96,17 +103,24 @@ func TestAgainstSciPy(t *testing.T) {
 			}
 			nonzero, sum := 0, 0.0
 			err := v.Values(func(_, _ int, value float64) error {
-				if sum += value; value != 0 {
+				sum += value
+				if value != 0 {
 					nonzero++
 				}
 				return nil
 			})
-			if nonzero != *want.Nonzero || math.Abs(sum-want.Sum) > 1e-9 || v.Numeric != (len(want.Shape) == 2) || v.Numeric && !slices.Equal(want.Shape, []int{v.Rows, v.Columns}) {
+			sameValues := nonzero == *want.Nonzero && math.Abs(sum-want.Sum) <= 1e-9
+			sameShape := v.Numeric == slices.Equal(want.Shape, []int{v.Rows, v.Columns})
+			if !sameValues || !sameShape {
 				t.Errorf("%s: %s has %d values with the sum %g, want %+v", name, v, nonzero, sum, want)
 			}
 			return err
 		})
-		if file.Format == "v7.3" && (err == nil || !strings.Contains(err.Error(), "-v7")) || file.Format != "v7.3" && (err != nil || seen != len(file.Variables)) {
+		right := err == nil && seen == len(file.Variables)
+		if file.Format == "v7.3" {
+			right = err != nil && strings.Contains(err.Error(), "-v7")
+		}
+		if !right {
 			t.Errorf("%s: %d variables, %v", name, seen, err)
 		}
 	}

@@ -19,16 +19,23 @@ type octaveText struct {
 
 func walkOctave(in *bufio.Reader, visit func(*Variable) error) error {
 	o := &octaveText{in: in}
-	for nested := 0; ; { // how many of the next variables are parts of a cell or a struct
+	nested := 0 // how many of the next variables are parts of a cell or a struct
+	for {
 		key, name, err := o.keyword()
 		if err == io.EOF {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
-		} else if key != "name" {
+		}
+		if key != "name" {
 			continue
 		}
-		v, parts, err := o.variable(name)
+		h, err := o.header()
+		if err != nil {
+			return err
+		}
+		v, err := o.variable(name, h)
 		if err != nil {
 			return err
 		}
@@ -37,14 +44,15 @@ func walkOctave(in *bufio.Reader, visit func(*Variable) error) error {
 		} else if err := visit(v); err != nil {
 			return err
 		}
-		nested += parts
+		nested += min(h.parts(v), math.MaxInt32)
 	}
 }
 
 // keyword reads a line, and returns its key and value if it has them.
 func (o *octaveText) keyword() (key, value string, err error) {
 	line, err := o.in.ReadSlice('\n')
-	if rest, found := bytes.CutPrefix(line, []byte("# ")); found && len(rest) <= maxName {
+	rest, found := bytes.CutPrefix(line, []byte("# "))
+	if found && len(rest) <= maxName {
 		key, value, _ = strings.Cut(strings.TrimSpace(string(rest)), ": ")
 	}
 	for err == bufio.ErrBufferFull {
@@ -54,76 +62,100 @@ func (o *octaveText) keyword() (key, value string, err error) {
 	return key, value, err
 }
 
-// header reads the keywords that follow a name. The line after "ndims" holds the dimensions.
-func (o *octaveText) header() (kind string, sizes map[string]int, dims []int, err error) {
-	sizes = map[string]int{"rows": 1, "columns": 1}
-	for {
-		if next, _ := o.in.Peek(len("# name:")); !bytes.HasPrefix(next, []byte("# ")) || string(next) == "# name:" {
-			break
-		}
+// An octaveHeader is what the keywords after a variable's name say.
+type octaveHeader struct {
+	kind  string         // such as "sparse bool matrix"
+	sizes map[string]int // "rows", "nnz" and so on
+	dims  []int          // set if the file gives them as a list, and the values then come by columns
+}
+
+// parts is how many of the variables after v belong to it.
+func (h octaveHeader) parts(v *Variable) int {
+	switch h.kind {
+	case "cell":
+		return v.Rows * v.Columns
+	case "struct", "scalar struct", "class":
+		return h.sizes["length"]
+	}
+	return 0
+}
+
+// inHeader reports whether the next line is another keyword of the current variable.
+func (o *octaveText) inHeader() bool {
+	const name = "# name:"
+	next, _ := o.in.Peek(len(name)) // if that fails, so will the next read
+	return bytes.HasPrefix(next, []byte("# ")) && string(next) != name
+}
+
+func (o *octaveText) header() (octaveHeader, error) {
+	h := octaveHeader{sizes: map[string]int{"rows": 1, "columns": 1}}
+	for o.inHeader() {
 		key, value, err := o.keyword()
 		if err != nil {
-			return "", nil, nil, readFault(err)
+			return h, readFault(err)
 		}
 		switch key {
 		case "type":
-			kind = strings.TrimPrefix(value, "global ")
+			h.kind = strings.TrimPrefix(value, "global ")
 		case "rows", "columns", "nnz", "length", "ndims":
-			if sizes[key], err = strconv.Atoi(value); err != nil || sizes[key] < 0 || key == "ndims" && sizes[key] > maxDims {
-				return "", nil, nil, damaged("line %d: %s is %q", o.line, key, value)
+			size, err := strconv.Atoi(value)
+			if err != nil || size < 0 || key == "ndims" && size > maxDims {
+				return h, damaged("line %d: %s is %q", o.line, key, value)
 			}
+			h.sizes[key] = size
 		}
 		if key == "ndims" {
-			dims = make([]int, sizes[key])
-			for i := range dims {
-				side, err := o.number()
-				if err != nil {
-					return "", nil, nil, err
-				}
-				dims[i] = int(side)
-			}
-			if _, _, err := o.keyword(); err != nil {
-				return "", nil, nil, readFault(err)
+			h.dims, err = o.dimensions(h.sizes[key])
+			if err != nil {
+				return h, err
 			}
 		}
 	}
-	if dims == nil {
-		dims = []int{sizes["rows"], sizes["columns"]}
-	}
-	return kind, sizes, dims, nil
+	return h, nil
 }
 
-// variable reads a header, and says how many of the variables after it are its parts.
-func (o *octaveText) variable(name string) (v *Variable, parts int, err error) {
-	kind, sizes, dims, err := o.header()
-	if err != nil {
-		return nil, 0, err
-	}
-	v = &Variable{Name: name, Class: kind}
-	element, sparse := strings.CutPrefix(kind, "sparse ")
-	switch element = strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(element, "matrix"), "scalar")); element {
-	case "", "float", "bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64":
-		v.Class, v.Sparse, v.Numeric = element, sparse, true
-		if class, renamed := map[string]string{"": "double", "float": "single", "bool": "logical"}[element]; renamed {
-			v.Class = class
+// dimensions reads the line after "ndims".
+func (o *octaveText) dimensions(count int) ([]int, error) {
+	dims := make([]int, count)
+	for i := range dims {
+		side, err := o.number()
+		if err != nil {
+			return nil, err
 		}
+		dims[i] = int(side)
+	}
+	if _, _, err := o.keyword(); err != nil { // the rest of the line
+		return nil, readFault(err)
+	}
+	return dims, nil
+}
+
+// octaveClasses are MATLAB's names for the types of real numbers.
+var octaveClasses = map[string]string{
+	"": "double", "float": "single", "bool": "logical",
+	"int8": "int8", "int16": "int16", "int32": "int32", "int64": "int64",
+	"uint8": "uint8", "uint16": "uint16", "uint32": "uint32", "uint64": "uint64",
+}
+
+func (o *octaveText) variable(name string, h octaveHeader) (*Variable, error) {
+	v := &Variable{Name: name, Class: h.kind}
+	element, sparse := strings.CutPrefix(h.kind, "sparse ")
+	element = strings.TrimSuffix(strings.TrimSuffix(element, "matrix"), "scalar")
+	if class, isReal := octaveClasses[strings.TrimSpace(element)]; isReal {
+		v.Class = class
+		v.Sparse = sparse
+		v.Numeric = true
 		v.values = func(visit Visitor) error {
 			if sparse {
-				return o.sparse(v, sizes["nnz"], visit)
+				return o.sparse(v, h.sizes["nnz"], visit)
 			}
-			return o.full(v, sizes["ndims"] == 0, visit)
+			return o.full(v, h.dims == nil, visit)
 		}
 	}
-	if err := v.setShape(dims...); err != nil {
-		return nil, 0, err
+	if h.dims == nil {
+		return v, v.setShape(h.sizes["rows"], h.sizes["columns"])
 	}
-	switch kind {
-	case "cell":
-		parts = v.Rows * v.Columns
-	case "struct", "scalar struct", "class":
-		parts = sizes["length"]
-	}
-	return v, min(parts, math.MaxInt32), nil
+	return v, v.setShape(h.dims...)
 }
 
 func (o *octaveText) full(v *Variable, byRows bool, visit Visitor) error {
@@ -143,11 +175,14 @@ func (o *octaveText) full(v *Variable, byRows bool, visit Visitor) error {
 	return nil
 }
 
-func (o *octaveText) sparse(v *Variable, count int, visit Visitor) (err error) {
+// sparse reads a row, a column and a value on each line.
+func (o *octaveText) sparse(v *Variable, count int, visit Visitor) error {
 	for range count {
 		var entry [3]float64
 		for i := range entry {
-			if entry[i], err = o.number(); err != nil {
+			var err error
+			entry[i], err = o.number()
+			if err != nil {
 				return err
 			}
 		}
@@ -158,24 +193,12 @@ func (o *octaveText) sparse(v *Variable, count int, visit Visitor) (err error) {
 	return nil
 }
 
-// number reads the next word as a number, and leaves the space or line end after it.
+const maxWord = 100 // bytes; no number is that long
+
+// number reads the next word as a number.
 func (o *octaveText) number() (float64, error) {
-	const maxWord = 100
-	for o.word = o.word[:0]; len(o.word) < maxWord; {
-		c, err := o.in.ReadByte()
-		if err == io.EOF && len(o.word) > 0 {
-			break
-		} else if err != nil {
-			return 0, readFault(err)
-		}
-		if c > ' ' {
-			o.word = append(o.word, c)
-		} else if len(o.word) > 0 {
-			_ = o.in.UnreadByte() // cannot fail after ReadByte
-			break
-		} else if c == '\n' {
-			o.line++
-		}
+	if err := o.readWord(); err != nil {
+		return 0, err
 	}
 	switch string(o.word) {
 	case "0": // nearly all of a rating matrix
@@ -188,4 +211,25 @@ func (o *octaveText) number() (float64, error) {
 		return 0, fmt.Errorf("line %d: %q stands where a number should", o.line+1, o.word)
 	}
 	return value, nil
+}
+
+// readWord reads the next word, and leaves the space or line end after it.
+func (o *octaveText) readWord() error {
+	o.word = o.word[:0]
+	for len(o.word) < maxWord {
+		c, err := o.in.ReadByte()
+		switch {
+		case err == io.EOF && len(o.word) > 0:
+			return nil
+		case err != nil:
+			return readFault(err)
+		case c > ' ':
+			o.word = append(o.word, c)
+		case len(o.word) > 0:
+			return o.in.UnreadByte()
+		case c == '\n':
+			o.line++
+		}
+	}
+	return nil
 }

@@ -14,64 +14,51 @@ type v4Header struct {
 
 const v4HeaderSize = 20
 
-// The decimal digits of Type are: byte order, zero, one of these, and the form.
-var v4Kinds = []uint32{miDouble, miSingle, miInt32, miInt16, miUint16, miUint8}
+// The decimal digits of Type are the byte order, a zero, the type of the numbers and the form.
+func (h v4Header) orderDigits() int { return int(h.Type / 100) }
+func (h v4Header) kindDigit() int   { return int(h.Type / 10 % 10) }
+func (h v4Header) form() int        { return int(h.Type % 10) }
 
+var (
+	v4Orders = map[int]binary.ByteOrder{0: binary.LittleEndian, 10: binary.BigEndian}
+	v4Kinds  = []uint32{miDouble, miSingle, miInt32, miInt16, miUint16, miUint8}
+)
+
+// The forms other than a full matrix of numbers.
 const (
 	v4Text   = 1
 	v4Sparse = 2
 )
 
-// v4Order returns the byte order in which head is the header of a variable, or nil.
-func v4Order(head []byte) binary.ByteOrder {
-	for digit, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+// parseV4Header returns the header that head starts with, and its byte order. That is nil if there is no valid header.
+func parseV4Header(head []byte) (v4Header, binary.ByteOrder) {
+	for digits, order := range v4Orders {
 		var h v4Header
-		if _, err := binary.Decode(head, order, &h); err == nil && int(h.Type/100) == 10*digit &&
-			int(h.Type/10%10) < len(v4Kinds) && h.Type%10 <= v4Sparse && h.Imaginary <= 1 && h.NameSize > 0 && h.NameSize <= maxName {
-			return order
+		if _, err := binary.Decode(head, order, &h); err != nil {
+			break
+		}
+		validType := h.orderDigits() == digits && h.kindDigit() < len(v4Kinds) && h.form() <= v4Sparse
+		if validType && h.Imaginary <= 1 && h.NameSize > 0 && h.NameSize <= maxName {
+			return h, order
 		}
 	}
-	return nil
+	return v4Header{}, nil
+}
+
+func isV4(head []byte) bool {
+	_, order := parseV4Header(head)
+	return order != nil
 }
 
 func walkV4(in *bufio.Reader, visit func(*Variable) error) error {
 	for {
-		if end, err := atEnd(in); end || err != nil {
+		end, err := atEnd(in)
+		if end || err != nil {
 			return err
 		}
-		head, err := in.Peek(v4HeaderSize)
+		v, body, err := readV4Variable(in)
 		if err != nil {
-			return readFault(err)
-		}
-		order := v4Order(head)
-		var h v4Header
-		if order == nil || binary.Read(in, order, &h) != nil {
-			return damaged("a variable has no valid header")
-		}
-		name := make([]byte, h.NameSize)
-		if _, err := io.ReadFull(in, name); err != nil {
-			return readFault(err)
-		}
-		v := &Variable{Name: strings.TrimRight(string(name), "\x00"), Class: "double", Numeric: true}
-		if err := v.setShape(int(h.Rows), int(h.Columns)); err != nil {
 			return err
-		}
-		kind, count := v4Kinds[h.Type/10%10], int64(v.Rows)*int64(v.Columns)
-		if count > 1<<40 {
-			return damaged("%s is too large to be there", v)
-		}
-		body := &io.LimitedReader{R: in, N: count * widths[kind] << h.Imaginary}
-		read := func(take func([]float64) error) error { return readNumbers(body, order, kind, count, take) }
-		v.values = func(visit Visitor) error { return read(v.byColumns(visit)) }
-		switch form := h.Type % 10; {
-		case h.Imaginary == 1 || form == v4Sparse && v.Columns == 4:
-			v.Class, v.Numeric, v.values = "complex double", false, nil
-		case form == v4Text:
-			v.Class, v.Numeric = "char", false
-		case form == v4Sparse:
-			if err := v.readV4Sparse(read); err != nil {
-				return err
-			}
 		}
 		if err := visit(v); err != nil {
 			return err
@@ -80,6 +67,48 @@ func walkV4(in *bufio.Reader, visit func(*Variable) error) error {
 			return err
 		}
 	}
+}
+
+// readV4Variable reads a variable up to its content, which it returns as body.
+func readV4Variable(in io.Reader) (v *Variable, body *io.LimitedReader, err error) {
+	const maxValues = 1 << 40 // keeps the count of bytes from overflowing
+	head := make([]byte, v4HeaderSize)
+	if _, err := io.ReadFull(in, head); err != nil {
+		return nil, nil, readFault(err)
+	}
+	h, order := parseV4Header(head)
+	if order == nil {
+		return nil, nil, damaged("a variable has no valid header")
+	}
+	name := make([]byte, h.NameSize)
+	if _, err := io.ReadFull(in, name); err != nil {
+		return nil, nil, readFault(err)
+	}
+	v = &Variable{Name: strings.TrimRight(string(name), "\x00"), Class: "double", Numeric: true}
+	if err := v.setShape(int(h.Rows), int(h.Columns)); err != nil {
+		return nil, nil, err
+	}
+	count := int64(v.Rows) * int64(v.Columns)
+	if count > maxValues {
+		return nil, nil, damaged("%s is too large to be there", v)
+	}
+	kind := v4Kinds[h.kindDigit()]
+	body = &io.LimitedReader{R: in, N: count * widths[kind] * int64(1+h.Imaginary)}
+	read := func(take func([]float64) error) error { return readNumbers(body, order, kind, count, take) }
+	v.values = func(visit Visitor) error { return read(v.byColumns(visit)) }
+	isComplex := h.Imaginary == 1 || h.form() == v4Sparse && v.Columns == 4 // a sparse one has a fourth column
+	switch {
+	case isComplex:
+		v.Class = "complex double"
+		v.Numeric = false
+		v.values = nil
+	case h.form() == v4Text:
+		v.Class = "char"
+		v.Numeric = false
+	case h.form() == v4Sparse:
+		err = v.readV4Sparse(read)
+	}
+	return v, body, err
 }
 
 // readV4Sparse reads a list of rows, columns and values at once, since its last entry holds the dimensions.

@@ -4,13 +4,16 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"io"
+	"strings"
 
 	"github.com/klauspost/compress/zlib"
 )
 
 // Array classes, and the flags stored beside them.
 const (
+	classCell   = 1
 	classChar   = 4
 	classSparse = 5
 	classDouble = 6
@@ -42,7 +45,8 @@ func walkV5(in *bufio.Reader, order binary.ByteOrder, visit func(*Variable) erro
 		return damaged("its header is not whole")
 	}
 	for {
-		if end, err := atEnd(in); end || err != nil {
+		end, err := atEnd(in)
+		if end || err != nil {
 			return err
 		}
 		kind, body, err := (&elements{from: in, order: order}).next()
@@ -60,11 +64,13 @@ func walkV5(in *bufio.Reader, order binary.ByteOrder, visit func(*Variable) erro
 			return damaged("an element of type %d stands where a variable should", kind)
 		}
 		v, err := array.variable()
-		if err == nil && v.Name != "" { // MATLAB keeps the insides of objects in a nameless array
-			err = visit(v)
-		}
 		if err != nil {
 			return err
+		}
+		if v.Name != "" { // MATLAB keeps the insides of objects in a nameless array
+			if err := visit(v); err != nil {
+				return err
+			}
 		}
 		if err := skipRest(body); err != nil {
 			return err
@@ -88,26 +94,35 @@ func (e *elements) next() (kind uint32, body *io.LimitedReader, err error) {
 	}
 	tag = tag[e.padding:]
 	kind = e.order.Uint32(tag)
-	if size := kind >> 16; size != 0 { // up to four bytes share the tag
+	smallSize := kind >> 16
+	if smallSize != 0 { // up to four bytes share the tag
 		e.padding = 0
-		return kind & 0xffff, &io.LimitedReader{R: bytes.NewReader(tag[4:]), N: int64(size)}, nil
+		return kind & 0xffff, &io.LimitedReader{R: bytes.NewReader(tag[4:]), N: int64(smallSize)}, nil
 	}
 	size := int64(e.order.Uint32(tag[4:]))
-	e.padding = -size & 7
+	e.padding = padded(size) - size
 	return kind, &io.LimitedReader{R: e.from, N: size}, nil
 }
 
+// padded rounds a size up to the 8 bytes that elements are aligned to.
+func padded(size int64) int64 { return (size + 7) &^ 7 }
+
+// inflate moves into the array that a compressed element holds.
 func (e *elements) inflate() error {
 	zipped, err := zlib.NewReader(e.from)
 	if err != nil {
 		return readFault(err)
 	}
 	kind, body, err := (&elements{from: zipped, order: e.order}).next()
-	if err == nil && kind != miMatrix {
+	if err != nil {
+		return err
+	}
+	if kind != miMatrix {
 		return damaged("a compressed element holds no variable")
 	}
-	e.from, e.zipped = body, zipped
-	return err
+	e.from = body
+	e.zipped = zipped
+	return nil
 }
 
 // verify reads a compressed array to its end, where the checksum is.
@@ -124,7 +139,8 @@ func (e *elements) verify() error {
 
 // numbers is next for an element of numbers.
 func (e *elements) numbers() (kind uint32, count int64, body *io.LimitedReader, err error) {
-	if kind, body, err = e.next(); err != nil {
+	kind, body, err = e.next()
+	if err != nil {
 		return 0, 0, nil, err
 	}
 	if widths[kind] == 0 {
@@ -156,7 +172,7 @@ func (e *elements) integers(limit int64) (all []int32, err error) {
 
 // variable reads an array up to its content.
 func (e *elements) variable() (*Variable, error) {
-	flags, err := e.integers(2)
+	flags, err := e.integers(2) // the class with its flags, and the room that a sparse matrix has
 	if err != nil {
 		return nil, err
 	}
@@ -164,11 +180,9 @@ func (e *elements) variable() (*Variable, error) {
 		return nil, damaged("a variable has no known class")
 	}
 	class := flags[0] & 0xff
-	sides := []int32{1, 1}
-	if class != classOpaque { // tables and strings state no dimensions
-		if sides, err = e.integers(maxDims); err != nil {
-			return nil, err
-		}
+	dims, err := e.dimensions(class)
+	if err != nil {
+		return nil, err
 	}
 	letters, err := e.integers(maxName)
 	if err != nil {
@@ -178,29 +192,74 @@ func (e *elements) variable() (*Variable, error) {
 	switch {
 	case flags[0]&flagComplex != 0:
 		v.Class = "complex " + v.Class
+	case class == classCell:
+		v.cells = func() ([]string, error) { return e.texts(v) }
 	case class >= classChar && class <= classUint64:
 		v.Numeric = class != classChar
+		v.values = func(visit Visitor) error { return e.values(v, visit) }
 		if flags[0]&flagLogical != 0 {
 			v.Class = "logical"
 			// Octave gives a sparse logical matrix the class uint8, but still states its room.
-			v.Sparse = v.Sparse || len(flags) == 2 && flags[1] > 1 && e.startsWithIndexes()
-		}
-		read := e.full
-		if v.Sparse {
-			read = e.sparse
-		}
-		v.values = func(visit Visitor) error {
-			if err := read(v, visit); err != nil {
-				return err
-			}
-			return e.verify()
+			statesRoom := len(flags) == 2 && flags[1] > 1
+			v.Sparse = v.Sparse || statesRoom && e.startsWithIndexes()
 		}
 	}
+	return v, v.setShape(dims...)
+}
+
+func (e *elements) dimensions(class int32) ([]int, error) {
+	if class == classOpaque { // tables and strings state none
+		return []int{1, 1}, nil
+	}
+	sides, err := e.integers(maxDims)
 	dims := make([]int, len(sides))
 	for i, side := range sides {
 		dims[i] = int(side)
 	}
-	return v, v.setShape(dims...)
+	return dims, err
+}
+
+func (e *elements) values(v *Variable, visit Visitor) error {
+	read := e.full
+	if v.Sparse {
+		read = e.sparse
+	}
+	if err := read(v, visit); err != nil {
+		return err
+	}
+	return e.verify()
+}
+
+// texts reads a cell array that has one line of text in each cell. Each cell is an array without a name.
+func (e *elements) texts(v *Variable) ([]string, error) {
+	var texts []string
+	size := 0
+	for range v.Rows * v.Columns {
+		_, body, err := e.next()
+		if err != nil {
+			return nil, err
+		}
+		cell, err := (&elements{from: body, order: e.order}).variable()
+		if err != nil {
+			return nil, err
+		}
+		if cell.Class != "char" || cell.Rows > 1 {
+			return nil, fmt.Errorf("%s holds something other than one line of text in a cell", v)
+		}
+		size += cell.Columns
+		if size > maxText {
+			return nil, tooMuchText(v)
+		}
+		lines, err := cell.Lines()
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, strings.Join(lines, ""))
+		if err := skipRest(body); err != nil {
+			return nil, err
+		}
+	}
+	return texts, e.verify()
 }
 
 // startsWithIndexes reports whether the next element holds 32-bit integers, and leaves it unread.
@@ -216,7 +275,8 @@ func (e *elements) full(v *Variable, visit Visitor) error {
 	if err != nil {
 		return err
 	}
-	cells, take := int64(v.Rows)*int64(v.Columns), v.byColumns(visit)
+	cells := int64(v.Rows) * int64(v.Columns)
+	take := v.byColumns(visit)
 	if kind == miUTF8 && count > cells && count <= maxText {
 		return readRunes(body, cells, take) // SciPy counts characters where Octave counts bytes
 	}
@@ -228,7 +288,8 @@ func (e *elements) full(v *Variable, visit Visitor) error {
 }
 
 func readRunes(r io.Reader, count int64, take func([]float64) error) error {
-	for in := bufio.NewReader(r); count > 0; count-- {
+	in := bufio.NewReader(r)
+	for range count {
 		letter, _, err := in.ReadRune()
 		if err != nil {
 			return readFault(err)
@@ -240,6 +301,7 @@ func readRunes(r io.Reader, count int64, take func([]float64) error) error {
 	return nil
 }
 
+// sparse reads the row of each value, where each column starts among them, and then the values.
 func (e *elements) sparse(v *Variable, visit Visitor) error {
 	rows, err := e.integers(maxIndexes)
 	if err != nil {
@@ -258,7 +320,8 @@ func (e *elements) sparse(v *Variable, visit Visitor) error {
 	}
 	set := int64(starts[v.Columns])
 	if v.Class == "logical" && count < set { // MATLAB tags these bytes as doubles
-		kind, count = miUint8, body.N
+		kind = miUint8
+		count = body.N
 	}
 	if set < 0 || set > count || set > int64(len(rows)) {
 		return damaged("%s lacks some of its %d values", v, set)

@@ -6,86 +6,129 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Named is a variable to be written.
 type Named struct {
 	name          string
-	class, kind   uint32
+	class         uint32
 	rows, columns int
-	cell          func(row, column int) uint64 // its bits
+
+	kind uint32                       // the type of its values
+	bits func(row, column int) uint64 // of one value
+
+	cells []string // instead of values, for a cell array
 }
 
 // Numbers is a matrix of class double.
 func Numbers(name string, rows, columns int, rowMajor []float32) Named {
-	return Named{name, classDouble, miDouble, rows, columns, func(row, column int) uint64 {
-		return math.Float64bits(float64(rowMajor[row*columns+column]))
-	}}
+	bits := func(row, column int) uint64 { return math.Float64bits(float64(rowMajor[row*columns+column])) }
+	return Named{name: name, class: classDouble, rows: rows, columns: columns, kind: miDouble, bits: bits}
 }
 
 // Scalar is one number of class double.
-func Scalar(name string, v float64) Named {
-	return Named{name, classDouble, miDouble, 1, 1, func(int, int) uint64 { return math.Float64bits(v) }}
+func Scalar(name string, value float64) Named {
+	bits := func(int, int) uint64 { return math.Float64bits(value) }
+	return Named{name: name, class: classDouble, rows: 1, columns: 1, kind: miDouble, bits: bits}
 }
 
-// Text is a char matrix with a row for each line, padded with spaces.
+// Text is a char matrix with a row for each line, padded with spaces. If a line goes beyond ASCII,
+// it is a cell array of lines instead, since Octave loads such characters only from a single row.
 func Text(name string, lines []string) Named {
-	units, columns := make([][]uint16, len(lines)), 0
+	beyondASCII := func(line string) bool { return utf8.RuneCountInString(line) < len(line) }
+	if slices.ContainsFunc(lines, beyondASCII) {
+		return Named{name: name, class: classCell, rows: len(lines), columns: 1, cells: lines}
+	}
+	return charMatrix(name, lines)
+}
+
+func charMatrix(name string, lines []string) Named {
+	units := make([][]uint16, len(lines))
+	columns := 0
 	for row, line := range lines {
 		units[row] = utf16.Encode([]rune(line))
 		columns = max(columns, len(units[row]))
 	}
-	return Named{name, classChar, miUTF16, len(lines), columns, func(row, column int) uint64 {
+	bits := func(row, column int) uint64 {
 		if column < len(units[row]) {
 			return uint64(units[row][column])
 		}
 		return ' '
-	}}
+	}
+	return Named{name: name, class: classChar, rows: len(lines), columns: columns, kind: miUTF16, bits: bits}
 }
 
 // Write writes an uncompressed file of version 5. The same variables give the same bytes.
 func Write(w io.Writer, variables ...Named) error {
-	out := bufio.NewWriterSize(w, 1<<16) // keeps its first error for Flush
-	fmt.Fprintf(out, "%-116s%s\x00\x01IM", "MATLAB 5.0 MAT-file, written by cofipipe", make([]byte, 8))
+	const (
+		description = "MATLAB 5.0 MAT-file, written by cofipipe"
+		version     = "\x00\x01IM" // and the byte order
+	)
+	out := writer{bufio.NewWriterSize(w, 1<<16)} // keeps its first error for Flush
+	fmt.Fprintf(out, "%-116s%s%s", description, make([]byte, 8), version)
 	for _, v := range variables {
-		if err := v.write(out); err != nil {
-			return err
+		if v.size() > math.MaxInt32 {
+			return fmt.Errorf("%s is larger than the 2 GiB that a MAT file allows for a variable", v.name)
 		}
+		out.variable(v)
 	}
 	return out.Flush()
 }
 
-func (v Named) write(out *bufio.Writer) error {
-	order := binary.LittleEndian
-	words := func(all ...uint32) {
-		for _, word := range all {
-			out.Write(order.AppendUint32(out.AvailableBuffer(), word))
-		}
-	}
-	padded := func(size int64) int64 { return (size + 7) &^ 7 }
-	pad := func(size int64) { out.Write(make([]byte, padded(size)-size)) }
+const tagSize = 8 // a type and a length, before each element
 
-	width, nameSize := widths[v.kind], int64(len(v.name))
-	dataSize := int64(v.rows) * int64(v.columns) * width
-	size := 16 + 16 + 8 + padded(nameSize) + 8 + padded(dataSize) // flags, dimensions, name, data
-	if size > math.MaxInt32 {
-		return fmt.Errorf("%s is larger than the 2 GiB that a MAT file allows for a variable", v.name)
+func (v Named) dataSize() int64 { return int64(v.rows) * int64(v.columns) * widths[v.kind] }
+
+// size is the length of the variable's elements: its flags, dimensions, name and content.
+func (v Named) size() int64 {
+	size := (tagSize + 8) + (tagSize + 8) + (tagSize + padded(int64(len(v.name))))
+	if v.class != classCell {
+		return size + tagSize + padded(v.dataSize())
 	}
-	words(miMatrix, uint32(size))
-	words(miUint32, 8, v.class, 0)
-	words(miInt32, 8, uint32(v.rows), uint32(v.columns))
-	words(miInt8, uint32(nameSize))
-	out.WriteString(v.name)
-	pad(nameSize)
-	words(v.kind, uint32(dataSize))
-	cell := make([]byte, 8)
+	for _, cell := range v.cells {
+		size += tagSize + charMatrix("", []string{cell}).size()
+	}
+	return size
+}
+
+type writer struct{ *bufio.Writer }
+
+func (w writer) words(all ...uint32) {
+	for _, word := range all {
+		w.Write(binary.LittleEndian.AppendUint32(w.AvailableBuffer(), word))
+	}
+}
+
+// pad ends an element of the given size.
+func (w writer) pad(size int64) { w.Write(make([]byte, padded(size)-size)) }
+
+func (w writer) variable(v Named) {
+	w.words(miMatrix, uint32(v.size()))
+	w.words(miUint32, 8, v.class, 0)
+	w.words(miInt32, 8, uint32(v.rows), uint32(v.columns))
+	w.words(miInt8, uint32(len(v.name)))
+	w.WriteString(v.name)
+	w.pad(int64(len(v.name)))
+	if v.class != classCell {
+		w.values(v)
+	}
+	for _, cell := range v.cells {
+		w.variable(charMatrix("", []string{cell}))
+	}
+}
+
+func (w writer) values(v Named) {
+	w.words(v.kind, uint32(v.dataSize()))
+	width := widths[v.kind]
+	value := make([]byte, 8)
 	for column := range v.columns {
 		for row := range v.rows {
-			order.PutUint64(cell, v.cell(row, column))
-			out.Write(cell[:width])
+			binary.LittleEndian.PutUint64(value, v.bits(row, column))
+			w.Write(value[:width])
 		}
 	}
-	pad(dataSize)
-	return nil
+	w.pad(v.dataSize())
 }
