@@ -25,6 +25,10 @@ type Job struct {
 	Kept      Steps
 	Continues bool
 
+	// Leak, if set, looks among the store's other runs for a reason to distrust this one's score.
+	// It is asked when the run is first recorded.
+	Leak func(ctx context.Context, store *storage.Store, run storage.Run, others []storage.Run) (string, error)
+
 	Target   string // the last stage to run; by default the last there is
 	Force    bool   // recompute Target, or every stage if there is none
 	DryRun   bool   // only say what would run, and store nothing
@@ -85,6 +89,7 @@ type runner struct {
 	reasons map[string]string
 
 	record   storage.Run
+	others   []storage.Run
 	same     *storage.Run // the stored run that this one repeats
 	recorded bool
 }

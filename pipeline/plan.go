@@ -56,7 +56,7 @@ func (c *Chain) planToRun(s Stage, reason string) Plan {
 // Plan looks for the stage's result. It trusts one only if its artifacts are whole.
 func (c *Chain) Plan(ctx context.Context, s Stage) (Plan, error) {
 	manifest := c.manifest(s)
-	stored, err := c.lookUp(ctx, manifest)
+	stored, err := c.lookUp(ctx, s, manifest)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -76,14 +76,12 @@ func (c *Chain) Plan(ctx context.Context, s Stage) (Plan, error) {
 }
 
 // lookUp returns the result that serves for a manifest, or nil.
-func (c *Chain) lookUp(ctx context.Context, manifest settings.Values) (*storage.Result, error) {
+func (c *Chain) lookUp(ctx context.Context, s Stage, manifest settings.Values) (*storage.Result, error) {
 	if c.store == nil {
 		return nil, nil
 	}
-	if step := c.kept.Find(manifest[stageEntry]); step != nil {
-		if maps.Equal(parseManifest(step.Manifest).Without(versionEntry), manifest.Without(versionEntry)) {
-			return &step.Result, nil
-		}
+	if step := c.keptStep(s, manifest); step != nil {
+		return &step.Result, nil
 	}
 	key := KeyOf(manifest)
 	for _, step := range c.earlier {
@@ -92,6 +90,28 @@ func (c *Chain) lookUp(ctx context.Context, manifest settings.Values) (*storage.
 		}
 	}
 	return c.store.Result(ctx, key)
+}
+
+// keptStep returns the stage's kept step if its settings and inputs are as they were, or nil. A later
+// version of the stage may read more of the same run.
+func (c *Chain) keptStep(s Stage, manifest settings.Values) *storage.Step {
+	step := c.kept.Find(s.Name)
+	if step == nil {
+		return nil
+	}
+	then := parseManifest(step.Manifest)
+	if then[versionEntry] != manifest[versionEntry] {
+		then[versionEntry] = manifest[versionEntry]
+		for _, artifact := range s.Reads {
+			if hash := c.kept.Hash(artifact); hash != "" {
+				then[readsPrefix+artifact.Name()] = string(hash)
+			}
+		}
+	}
+	if !maps.Equal(then, manifest) {
+		return nil
+	}
+	return step
 }
 
 func (c *Chain) whyMissing(manifest settings.Values) string {

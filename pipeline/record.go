@@ -37,6 +37,7 @@ func (r *runner) beginRecord(ctx context.Context) error {
 	if err != nil && !errors.Is(err, storage.ErrNoStore) {
 		return err
 	}
+	r.others = runs
 	at := slices.IndexFunc(runs, func(run storage.Run) bool { return run.Identity == r.record.Identity })
 	switch {
 	case at >= 0:
@@ -79,6 +80,13 @@ func (r *runner) save(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	r.record.Steps = slices.Concat(r.chain.Steps, r.finishedBefore())
 	r.setStatus()
+	if r.Leak != nil && !r.recorded {
+		var err error
+		r.record.Leak, err = r.Leak(ctx, r.Store, r.record, r.others)
+		if err != nil {
+			return err
+		}
+	}
 
 	// A tag in use moves only to a run that can answer for it.
 	tag := r.record.PendingTag

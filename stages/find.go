@@ -104,7 +104,7 @@ func (runs Runs) Ranked(by *metric.Metric) (groups []Runs) {
 	places := map[trial]int{}
 	for _, r := range runs {
 		m := cmp.Or(by, r.Headline())
-		if m == nil || !r.Has(m) {
+		if m == nil || !r.Has(m) || r.Leak != "" {
 			continue
 		}
 		shared := r.trial(m)

@@ -52,7 +52,7 @@ func TestKeysAreThoseOfFormat1(t *testing.T) {
 	t.Chdir(copyOfFilms(t))
 	for _, file := range golden.Files {
 		command, flags, _ := strings.Cut(file.Name, " ")
-		settings := stages.Settings{"rank-by": "rating"} // the first release had no ranking model
+		settings := stages.Settings{"rank-by": "rating", "new-items": "attributes"} // their neutral values
 		for flag := range strings.FieldsSeq(flags) {
 			name, value, _ := strings.Cut(flag, "=")
 			settings[name] = value
@@ -63,7 +63,7 @@ func TestKeysAreThoseOfFormat1(t *testing.T) {
 		} else {
 			run(t, p, settings)
 		}
-		if got := describeKeys(t, p.Store); got != string(file.Data) {
+		if got := withoutLaterReads(describeKeys(t, p.Store)); got != string(file.Data) {
 			t.Errorf("%s has the keys\n%s\nwant\n%s", file.Name, got, file.Data)
 		}
 	}
@@ -79,6 +79,17 @@ func copyOfFilms(t *testing.T) string {
 
 // unsteady matches the versions of stages, and the hashes of artifacts whose last bits depend on the CPU.
 var unsteady = regexp.MustCompile(`(?m)^(version|\w+ version|reads (offsets|start|model)) = .*$`)
+
+// withoutLaterReads leaves out the new items, which evaluate and export now read too. They fit nothing.
+func withoutLaterReads(keys string) string {
+	manifests := strings.Split(keys, "\n\n")
+	for j, manifest := range manifests {
+		if strings.Contains(manifest, `stage = "evaluate"`) {
+			manifests[j] = regexp.MustCompile(`reads (titles|unrated features) = .*\n`).ReplaceAllString(manifest, "")
+		}
+	}
+	return regexp.MustCompile(`reads new items = .*\n`).ReplaceAllString(strings.Join(manifests, "\n\n"), "")
+}
 
 // describeKeys lists the identity and manifests of a store's latest run, and the manifests of any sweep's cells.
 func describeKeys(t *testing.T, store *storage.Store) string {

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/optimize"
@@ -56,17 +57,18 @@ func (r *Run) blame(err error) error {
 }
 
 // recommenderArtifacts are what loadRecommender reads.
-var recommenderArtifacts = []pipeline.Named{optimize.Model, rank.Model, ingest.Titles, split.Train, split.Test}
+var recommenderArtifacts = []pipeline.Named{optimize.Model, rank.Model, evaluate.NewItems, ingest.Titles, split.Train, split.Test}
 
 func loadModel(ctx context.Context, chain *pipeline.Chain) (*model.Model, error) {
 	var group errgroup.Group
 	rating := loadMeanwhile(ctx, &group, chain, optimize.Model)
 	ranking := loadMeanwhile(ctx, &group, chain, rank.Model)
+	added := loadMeanwhile(ctx, &group, chain, evaluate.NewItems)
 	titles := loadMeanwhile(ctx, &group, chain, ingest.Titles)
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return model.New(*rating, *ranking, *titles), nil
+	return model.New((*rating).With(*added), (*ranking).With(*added), *titles), nil
 }
 
 func loadRecommender(ctx context.Context, chain *pipeline.Chain) (*model.Recommender, error) {

@@ -3,6 +3,7 @@ package stages_test
 import (
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/model"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
@@ -192,4 +194,41 @@ func picksKeptAsNewUsers(m *model.Recommender, train *ratings.Table) (shared int
 		}
 	}
 	return shared
+}
+
+func TestEveryTenthFilmAsANewItem(t *testing.T) {
+	var train, test strings.Builder
+	var newItems []string
+	for line := range strings.Lines(string(testkit.Must(os.ReadFile(testkit.RealFile(t, "ml-100k/u.data"))))) {
+		if item := strings.Fields(line)[1]; strings.HasSuffix(item, "3") {
+			newItems = append(newItems, item)
+			test.WriteString(line)
+		} else {
+			train.WriteString(line)
+		}
+	}
+	p := newProject(t)
+	r := run(t, p, stages.Settings{
+		"input":  writeFile(t, "train.tsv", train.String()),
+		"test":   writeFile(t, "test.tsv", test.String()),
+		"titles": testkit.RealFile(t, "ml-100k/u.item"),
+	})
+	atMost(t, "their RMSE", r.Metrics.RMSE, 1.025)
+
+	m := recommender(t, p, r)
+	held := testkit.Must(stages.Load(t.Context(), p, r, split.Test))
+	values := testkit.Pairs(held)
+	ndcg := metric.NewSums()
+	for u, user := range held.Users {
+		list := metric.List{Top: 10}
+		_, own := held.ByUser.Row(u)
+		list.Relevant = len(slices.DeleteFunc(slices.Clone(own), func(value float32) bool { return value < 4 }))
+		for _, pick := range m.Recommend(user, model.Options{Only: newItems, IncludeRated: true}) {
+			list.Hits = append(list.Hits, values[[2]string{user, pick.Item}] >= 4)
+		}
+		if list.Relevant > 0 {
+			ndcg.Add(user, metric.NDCG.OfList(list), 1)
+		}
+	}
+	atMost(t, "the least NDCG among them", 0.27, ndcg.Value(metric.NDCG))
 }

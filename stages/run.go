@@ -22,6 +22,7 @@ type Run struct {
 	Number     int       `json:"run,omitempty"` // zero in a dry run that would be a new one
 	Status     string    `json:"status"`        // one of storage's, or "planned"
 	Problem    string    `json:"problem,omitempty"`
+	Leak       string    `json:"leak,omitempty"` // how the fit has seen the test rows; such a run is never ranked
 	Tags       []string  `json:"tags,omitempty"`
 	PendingTag string    `json:"pending_tag,omitempty"` // another run's, which moves here once this one is done
 	Created    time.Time `json:"created,omitzero"`
@@ -78,6 +79,7 @@ func describe(record storage.Run) *Run {
 		Number:     record.Number,
 		Status:     record.Status,
 		Problem:    record.Problem,
+		Leak:       record.Leak,
 		Tags:       record.Tags,
 		PendingTag: record.PendingTag,
 		Created:    record.Created,

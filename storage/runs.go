@@ -38,6 +38,7 @@ type Run struct {
 	Created    time.Time
 
 	Chosen      []string          // the settings that the user named
+	Leak        string            // how its fit may have seen its test rows, if it may
 	PendingTag  string            // another run's tag, which moves here once this one is done
 	Files       map[string]string // the content hash of each file read, by the name of its setting
 	ResumedFrom int               // the iteration from which its fit was continued, if any

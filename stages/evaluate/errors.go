@@ -39,7 +39,7 @@ func scoreErrors(model *lowrank.Model, offsets *lowrank.Offsets, rows ratings.Ro
 		baseline: &lowrank.Model{Min: model.Min, Max: model.Max, Offsets: *offsets},
 		rows:     rows,
 		users:    ratings.Positions(table.Users, model.Users),
-		items:    ratings.Positions(table.Items, model.Items),
+		items:    lowrank.CatalogueOf(model.Items, model.Counts).Positions(table.Items),
 		metrics:  slices.DeleteFunc(slices.Clone(metric.All), (*metric.Metric).OfLists),
 	}
 	for range s.metrics {
@@ -94,6 +94,9 @@ func (s *errorScorer) scoreUser(row int, task *errorTask) {
 		digits := 0
 		if item != lowrank.Unknown {
 			digits = bits.Len32(uint32(s.model.Counts[item]))
+		}
+		if digits == 0 { // the baseline does not know a new item
+			item = lowrank.Unknown
 		}
 		task.model[digits].add(err)
 		task.baseline[digits].add(float64(s.baseline.Rating(user, item, 0) - byUser.Value[at]))

@@ -7,6 +7,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/stages/rank"
@@ -23,7 +24,7 @@ var Definition = pipeline.Define(Name, Stage)
 // ErrorsOnly declares the part of the stage that scores predicted ratings, for a sweep of the rating model.
 var ErrorsOnly = pipeline.Define(Name, errorsStage)
 
-// Settings say how lists are scored.
+// Settings say how lists are scored, and which items they may hold.
 type Settings struct {
 	Top int `name:"top" default:"10" neutral:"10" range:"1 10000" help:"length of the lists that are scored"`
 
@@ -31,8 +32,11 @@ type Settings struct {
 
 	RankedUsers int `name:"ranked-users" default:"10000" neutral:"10000" range:"0 2e9" help:"score the lists of a fixed sample of this many test users; 0 is all"`
 
+	NewItems string `name:"new-items" default:"attributes" neutral:"attributes" choices:"attributes none" help:"place the titled items that have no training rows by their genres and year, or leave them unknown"`
+
 	// These show in the key through the artifacts that the stage reads.
 	UseTime bool   `borrow:"use-time" key:"-"`
+	Freeze  string `borrow:"freeze" key:"-"`
 	RankBy  string `borrow:"rank-by" key:"-"`
 }
 
@@ -45,7 +49,7 @@ const Details pipeline.Artifact[Breakdown] = "errors"
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
-	reads := append(errorSettings{UseTime: s.UseTime}.reads(), rank.Model)
+	reads := append(errorSettings{UseTime: s.UseTime}.reads(), s.modelReads()...)
 	return pipeline.Stage{Version: 2, Reads: reads, Costly: true, Check: s.check, Do: s.evaluate}
 }
 
@@ -53,7 +57,7 @@ func errorsStage(s errorSettings) pipeline.Stage {
 	do := func(_ context.Context, w *pipeline.Work) (any, error) {
 		metrics, breakdown := &Metrics{}, &Breakdown{}
 		Details.Write(w, breakdown)
-		return metrics, s.score(w, metrics, breakdown)
+		return metrics, s.score(w, optimize.Model.Read(w), metrics, breakdown)
 	}
 	return pipeline.Stage{Version: 1, Reads: s.reads(), Do: do}
 }
@@ -72,13 +76,16 @@ func (s Settings) check(steps pipeline.Steps) error {
 }
 
 func (s Settings) evaluate(ctx context.Context, w *pipeline.Work) (any, error) {
-	metrics, breakdown := &Metrics{}, &Breakdown{}
-	Details.Write(w, breakdown)
-	if err := (errorSettings{UseTime: s.UseTime}).score(w, metrics, breakdown); err != nil {
+	models, newItems, err := s.completeModels(w)
+	if err != nil {
 		return nil, err
 	}
-	var err error
-	metrics.Ranked, err = s.scoreLists(ctx, w, breakdown)
+	metrics, breakdown := &Metrics{NewItems: newItems}, &Breakdown{}
+	Details.Write(w, breakdown)
+	if err := (errorSettings{UseTime: s.UseTime}).score(w, models.rating, metrics, breakdown); err != nil {
+		return nil, err
+	}
+	metrics.Ranked, err = s.scoreLists(ctx, w, models, breakdown)
 	return metrics, err
 }
 
@@ -91,8 +98,7 @@ func (s errorSettings) reads() []pipeline.Named {
 }
 
 // score scores the rating model, if there is one, on the test rows or else on the training rows.
-func (s errorSettings) score(w *pipeline.Work, metrics *Metrics, breakdown *Breakdown) error {
-	model := optimize.Model.Read(w)
+func (s errorSettings) score(w *pipeline.Work, model *lowrank.Model, metrics *Metrics, breakdown *Breakdown) error {
 	offsets := normalize.Offsets.Read(w)
 	test := s.read(w, split.Test, split.TestTimes)
 	if err := w.Err(); err != nil || model == nil {

@@ -7,17 +7,14 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/lists"
 	"github.com/cofipipe/cofipipe/stages/internal/topn"
 	"github.com/cofipipe/cofipipe/stages/metric"
-	"github.com/cofipipe/cofipipe/stages/optimize"
-	"github.com/cofipipe/cofipipe/stages/rank"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
 
 // scoreLists scores the run's lists: those of its ranking model, or else of its rating model.
 // It returns nil if no test user has a hit.
-func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, breakdown *Breakdown) (*Ranked, error) {
+func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, m models, breakdown *Breakdown) (*Ranked, error) {
 	train, test := split.Train.Read(w), split.Test.Read(w)
-	ranking := rank.Model.Read(w)
-	rating := optimize.Model.Read(w)
+	rating, ranking := m.rating, m.ranking
 	if err := w.Err(); err != nil {
 		return nil, err
 	}
@@ -25,7 +22,7 @@ func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, breakdown *B
 	if s.Liked != nil {
 		liked = float32(*s.Liked)
 	}
-	judge := lists.NewJudge(train, test, liked, s.RankedUsers)
+	judge := lists.NewJudge(train, test, liked, s.RankedUsers, m.catalogue().New...)
 	if judge.Users() == 0 {
 		return nil, nil
 	}
@@ -45,9 +42,9 @@ func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, breakdown *B
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range metric.All {
-		if sums, ok := own.Sums[m]; ok {
-			breakdown.ByMetric = append(breakdown.ByMetric, MetricSums{Metric: m.Name, Sums: sums})
+	for _, of := range metric.All {
+		if sums, ok := own.Sums[of]; ok {
+			breakdown.ByMetric = append(breakdown.ByMetric, MetricSums{Metric: of.Name, Sums: sums})
 		}
 	}
 	return &Ranked{Top: s.Top, RankedUsers: judge.Users(), Hits: judge.Hits(), Lists: own.Lists, Popular: popular.Lists}, nil

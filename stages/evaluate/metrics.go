@@ -14,6 +14,8 @@ type Metrics struct {
 
 	// TrainRMSE stands in for HeldOut if nothing was held out.
 	TrainRMSE *float64 `json:"train_rmse,omitempty"`
+	// NewItems counts the items without training rows that the models have gained.
+	NewItems int `json:"new_items,omitempty"`
 }
 
 // HeldOut scores the predicted ratings on every test row.

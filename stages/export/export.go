@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/pipeline"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/stages/rank"
@@ -44,7 +45,7 @@ func FactsOf(steps pipeline.Steps) *Facts { return pipeline.Facts[Facts](steps, 
 func Stage(s Settings) pipeline.Stage {
 	return pipeline.Stage{
 		Version: 1,
-		Reads:   []pipeline.Named{optimize.Model, rank.Model, ingest.Titles},
+		Reads:   []pipeline.Named{optimize.Model, rank.Model, evaluate.NewItems, ingest.Titles},
 		Do:      s.export,
 		Copy: &pipeline.Copy{
 			Folder:  func(run pipeline.Origin) string { return s.folder(run).path },
@@ -60,7 +61,7 @@ func DefaultFolder(store string, run int) string {
 }
 
 func (s Settings) folder(run pipeline.Origin) folder {
-	models := run.Steps.Hash(optimize.Model) + run.Steps.Hash(rank.Model)
+	models := run.Steps.Hash(optimize.Model) + run.Steps.Hash(rank.Model) + run.Steps.Hash(evaluate.NewItems)
 	f := folder{path: s.Out, fingerprint: string(run.Identity) + string(models)}
 	if s.Out == "" {
 		f.path = DefaultFolder(run.Store, run.Number)
@@ -69,7 +70,13 @@ func (s Settings) folder(run pipeline.Origin) folder {
 }
 
 func (s Settings) export(_ context.Context, w *pipeline.Work) (any, error) {
-	m := models{rating: optimize.Model.Read(w), ranking: rank.Model.Read(w), titles: ingest.Titles.Read(w)}
+	added := evaluate.NewItems.Read(w)
+	m := models{
+		rating:  optimize.Model.Read(w).With(added),
+		ranking: rank.Model.Read(w).With(added),
+		added:   added,
+		titles:  ingest.Titles.Read(w),
+	}
 	if err := w.Err(); err != nil {
 		return nil, err
 	}

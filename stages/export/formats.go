@@ -14,6 +14,7 @@ import (
 type models struct {
 	rating  *lowrank.Model
 	ranking *lowrank.Ranking
+	added   *lowrank.NewItems // among their items; it may be nil
 	titles  *ratings.Titles
 }
 

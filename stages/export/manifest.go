@@ -13,6 +13,7 @@ type manifest struct {
 type description struct {
 	*RatingModel
 	Ranking  *rankingModel  `json:"ranking,omitempty"`
+	NewItems int            `json:"new_items,omitempty"` // the last so many items have no training rows
 	Text     string         `json:"csv_text"`
 	Settings map[string]any `json:"settings"`
 }
@@ -39,6 +40,9 @@ func (m models) describe(settings map[string]any) description {
 	d := description{
 		Text:     "in CSV, a ' is put before text that starts with =, +, - or @, so that spreadsheets keep it text",
 		Settings: settings,
+	}
+	if m.added != nil {
+		d.NewItems = len(m.added.Items)
 	}
 	if r := m.rating; r != nil {
 		d.RatingModel = &RatingModel{

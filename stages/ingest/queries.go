@@ -47,3 +47,13 @@ func ReadMyRatings(ctx context.Context, path string, m *model.Model) (mine []mod
 	}
 	return mine, err
 }
+
+// ReadItems reads a file that has an id or a title on each line.
+func ReadItems(ctx context.Context, path string) ([]string, error) {
+	file, err := source.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return input.Items(ctx, file)
+}

@@ -24,7 +24,7 @@ func fileFactors(ctx context.Context, w *pipeline.Work, train *ratings.Table, fa
 	if err != nil {
 		return lowrank.Factors{}, err
 	}
-	return align(given, train, facts)
+	return align(w, given, train, facts)
 }
 
 // genreFactors gives each item a constant 1, and a flag for each genre.
@@ -51,7 +51,7 @@ func genreFactors(w *pipeline.Work, train *ratings.Table, facts *Facts) (lowrank
 		}
 		flags.Values = append(flags.Values, row...)
 	}
-	return align(&input.Features{Items: flags}, train, facts)
+	return align(w, &input.Features{Items: flags}, train, facts)
 }
 
 func checkRank(rank int) error {
@@ -61,8 +61,8 @@ func checkRank(rank int) error {
 	return nil
 }
 
-// align puts given vectors in the order of the training rows' ids.
-func align(given *input.Features, train *ratings.Table, facts *Facts) (lowrank.Factors, error) {
+// align puts given vectors in the order of the training rows' ids, and keeps those of other items apart.
+func align(w *pipeline.Work, given *input.Features, train *ratings.Table, facts *Facts) (lowrank.Factors, error) {
 	factors := lowrank.Factors{Rank: cmp.Or(given.Items, given.Users).Columns}
 	if given.Users != nil && given.Users.Columns != factors.Rank {
 		return factors, source.Badf("--init gives items %d features, but users %d", factors.Rank, given.Users.Columns)
@@ -78,20 +78,35 @@ func align(given *input.Features, train *ratings.Table, facts *Facts) (lowrank.F
 		return factors, source.Badf(
 			"--init found features for none of the ratings' ids, such as item %q; genres come from --titles", train.Items[0])
 	}
+	if unrated := idsBeside(given.Items, train.Items); len(unrated) > 0 {
+		vectors, _ := place(given.Items, unrated, factors.Rank)
+		Unrated.Write(w, &lowrank.NewItems{Items: unrated, Rating: vectors})
+	}
 	return factors, nil
+}
+
+// idsOf returns the id of each given vector. Without ids of their own, they are numbered from 1.
+func idsOf(given *input.Vectors) []string {
+	if given == nil {
+		return nil
+	}
+	ids := given.IDs
+	for row := len(ids); row < len(given.Values)/given.Columns; row++ {
+		ids = append(ids, strconv.Itoa(row+1))
+	}
+	return ids
+}
+
+// idsBeside returns, sorted, the ids of the given vectors that are not among the known ones.
+func idsBeside(given *input.Vectors, known []string) []string {
+	ids := slices.SortedFunc(slices.Values(idsOf(given)), ratings.CompareIDs)
+	return slices.DeleteFunc(ids, func(id string) bool { return ratings.Find(known, id) >= 0 })
 }
 
 // place returns a vector for each id, which is zero unless it is given, and counts the given ones.
 func place(given *input.Vectors, ids []string, rank int) (vectors []float32, found int) {
 	vectors = make([]float32, len(ids)*rank)
-	if given == nil {
-		return vectors, 0
-	}
-	for row := range len(given.Values) / rank {
-		id := strconv.Itoa(row + 1)
-		if given.IDs != nil {
-			id = given.IDs[row]
-		}
+	for row, id := range idsOf(given) {
 		if at := ratings.Find(ids, id); at >= 0 {
 			copy(vectors[at*rank:], given.Values[row*rank:][:rank])
 			found++

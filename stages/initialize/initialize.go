@@ -45,8 +45,12 @@ const (
 	valuesShown  = 5    // singular values in the facts
 )
 
-// Start is the artifact of the stage.
-const Start pipeline.Artifact[Vectors] = "start"
+// The artifacts of the stage.
+const (
+	Start pipeline.Artifact[Vectors] = "start"
+	// Unrated holds the given vectors of items without training rows, if there are any.
+	Unrated pipeline.Artifact[lowrank.NewItems] = "unrated features"
+)
 
 // Vectors are where a fit starts, with what a search on part of the rows needs to make others like them.
 type Vectors struct {
@@ -77,10 +81,15 @@ func Stage(s Settings) pipeline.Stage {
 	if s.Init == fromGenres {
 		reads = append(reads, ingest.Titles)
 	}
+	isGiven := s.Init != fromSVD && s.Init != fromRandom
+	version := 1
+	if isGiven {
+		version = 2
+	}
 	return pipeline.Stage{
-		Version:   1,
+		Version:   version,
 		Reads:     reads,
-		MayRefuse: s.Init != fromSVD && s.Init != fromRandom,
+		MayRefuse: isGiven,
 		Check:     s.check,
 		Skip:      ingest.LacksRatings,
 		Chosen:    chosen,

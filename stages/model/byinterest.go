@@ -11,8 +11,8 @@ type interestScorer struct{ *lowrank.Ranking }
 func newInterestRanker(m *lowrank.Ranking) *ranker {
 	return &ranker{
 		scorer:   interestScorer{m},
-		personal: newIndex(func() *topn.Index { return topn.NewIndex(m.Factors.Rank, m.Factors.Items, nil) }),
-		general:  newIndex(func() *topn.Index { return topn.NewIndex(0, nil, m.Popularity) }),
+		personal: topn.NewIndex(m.Factors.Rank, m.Factors.Items, nil),
+		general:  topn.NewIndex(0, nil, m.Popularity),
 	}
 }
 

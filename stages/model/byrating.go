@@ -16,7 +16,7 @@ type ratingScorer struct{ *lowrank.Model }
 
 // newRatingRanker needs one index: without a user's vector, the items' offsets order the general list.
 func newRatingRanker(m *lowrank.Model) *ranker {
-	items := newIndex(func() *topn.Index { return topn.NewIndex(m.Factors.Rank, m.Factors.Items, m.Offsets.Items) })
+	items := topn.NewIndex(m.Factors.Rank, m.Factors.Items, m.Offsets.Items)
 	return &ranker{scorer: ratingScorer{m}, personal: items, general: items}
 }
 

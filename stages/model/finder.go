@@ -20,71 +20,120 @@ var ErrNoItem = errors.New("no item has the id or title")
 
 // Finder turns what a person types into an item id.
 type Finder struct {
-	titles    *ratings.Titles
-	items     []string
-	spellings func() [][]string // of each title; worked out on first use
+	titles *ratings.Titles
+	items  [][]string
+	index  func() *titleIndex // made on first use
 }
 
-// NewFinder finds items by their titles, or by id among the titles and the sorted items.
+// NewFinder finds items by their titles, or by id among the titles and some sorted lists of items.
 // Without titles, ids serve as titles.
-func NewFinder(titles *ratings.Titles, items []string) *Finder {
+func NewFinder(titles *ratings.Titles, items ...[]string) *Finder {
 	if len(titles.Items) == 0 {
-		titles = &ratings.Titles{Items: items, Names: items}
+		ids := slices.Concat(items...)
+		titles = &ratings.Titles{Items: ids, Names: ids}
+	} else {
+		items = append(items, titles.Items)
 	}
-	spellAll := func() (all [][]string) {
-		for _, name := range titles.Names {
-			all = append(all, spellings(name))
-		}
-		return all
-	}
-	return &Finder{titles: titles, items: items, spellings: sync.OnceValue(spellAll)}
+	index := sync.OnceValue(func() *titleIndex { return newTitleIndex(titles.Names) })
+	return &Finder{titles: titles, items: items, index: index}
 }
 
 // Find takes an id, a title or part of one. It forgives case, accents, punctuation, a missing year
 // and the place of an article. A whole title beats a part of one, and among equals it picks none.
 func (f *Finder) Find(text string) (string, error) {
-	if f.isID(text) {
-		return text, nil
+	if id, ok := f.asID(text); ok {
+		return id, nil
 	}
-	whole, part := f.matches(text)
-	if len(whole) == 0 {
-		return f.theOnly(text, part)
+	if whole := f.whole(text); len(whole) > 0 {
+		return f.theOnly(text, whole)
 	}
-	return f.theOnly(text, whole)
+	return f.theOnly(text, f.partly(text))
 }
 
 // FindWhole is Find for a list that nobody checks: a film that the data lack must not pass for another.
 func (f *Finder) FindWhole(text string) (string, error) {
-	if f.isID(text) {
-		return text, nil
+	if id, ok := f.asID(text); ok {
+		return id, nil
 	}
-	whole, part := f.matches(text)
-	if len(whole) == 0 && len(part) == 1 {
+	if whole := f.whole(text); len(whole) > 0 {
+		return f.theOnly(text, whole)
+	}
+	if part := f.partly(text); len(part) == 1 {
 		return "", fmt.Errorf("%w %q; the nearest is %s, %s", ErrNoItem, text, f.titles.Items[part[0]], f.titles.Names[part[0]])
 	}
-	return f.theOnly(text, whole)
+	return f.theOnly(text, nil)
 }
 
-func (f *Finder) isID(text string) bool {
-	return ratings.Find(f.items, text) >= 0 || ratings.Find(f.titles.Items, text) >= 0
+// All is FindWhole that returns every match, which may be none.
+func (f *Finder) All(text string) (ids []string) {
+	if id, ok := f.asID(text); ok {
+		return []string{id}
+	}
+	for _, at := range f.whole(text) {
+		ids = append(ids, f.titles.Items[at])
+	}
+	return ids
 }
 
-// matches lists the titles that are the text, and those with words that start as the text does.
-func (f *Finder) matches(text string) (whole, part []int) {
+func (f *Finder) asID(text string) (id string, ok bool) {
+	id = canonicalID(text, f.items...)
+	return id, slices.ContainsFunc(f.items, func(ids []string) bool { return ratings.Find(ids, id) >= 0 })
+}
+
+// whole lists the titles that are the text.
+func (f *Finder) whole(text string) []int {
 	wanted := spellings(text)[0]
-	// A number is an unknown id or a whole title. It is never a piece of a year or of another id.
-	_, err := strconv.Atoi(wanted)
-	isWords := wanted != "" && err != nil
-	isBareNumber := err == nil && wanted == text
-	for at, spelled := range f.spellings() {
-		switch {
-		case f.titles.Names[at] == text, (isWords || isBareNumber) && slices.Contains(spelled, wanted):
-			whole = append(whole, at)
-		case isWords && strings.Contains(" "+spelled[0], " "+wanted):
-			part = append(part, at)
+	if isWords(wanted) || wanted == text {
+		return f.index().places[wanted]
+	}
+	return f.index().places[asItStands+text]
+}
+
+// partly lists the titles with words that start as the text does.
+func (f *Finder) partly(text string) (places []int) {
+	wanted := spellings(text)[0]
+	if !isWords(wanted) {
+		return nil
+	}
+	for at, title := range f.index().plain {
+		if strings.Contains(" "+title, " "+wanted) {
+			places = append(places, at)
 		}
 	}
-	return whole, part
+	return places
+}
+
+// isWords says whether a plain form is more than a number. A number is an unknown id or a whole title,
+// and never a piece of a year or of another id.
+func isWords(plain string) bool {
+	_, err := strconv.Atoi(plain)
+	return plain != "" && err != nil
+}
+
+// titleIndex holds the titles in the forms that are searched.
+type titleIndex struct {
+	plain  []string         // of each title, all of it
+	places map[string][]int // of the titles with each spelling
+}
+
+// asItStands marks a title that has no words, such as "$9.99", among the spellings.
+const asItStands = "="
+
+func newTitleIndex(names []string) *titleIndex {
+	index := &titleIndex{places: make(map[string][]int, len(names))}
+	for at, name := range names {
+		forms := spellings(name)
+		index.plain = append(index.plain, forms[0])
+		if !isWords(forms[0]) {
+			forms = append(forms, asItStands+name)
+		}
+		for j, form := range forms {
+			if form != "" && !slices.Contains(forms[:j], form) {
+				index.places[form] = append(index.places[form], at)
+			}
+		}
+	}
+	return index
 }
 
 // theOnly returns the id of the one match, or an error that lists them.

@@ -18,6 +18,7 @@ type Pick struct {
 	Score     float32  `json:"score"`
 	Predicted *float32 `json:"predicted,omitempty"` // the rating, if the model predicts ratings
 	Ratings   int      `json:"ratings"`             // the item's training rows
+	New       bool     `json:"new,omitempty"`       // it has none, and is placed by its attributes
 	Fallback  string   `json:"fallback,omitempty"`  // UnknownUser, if the list is for people in general
 	Because   []Reason `json:"because,omitempty"`
 }
@@ -43,6 +44,13 @@ type person struct {
 	seen     []int32 // the items of the history and the held-out ones, in rising order
 }
 
+// listsAtOnce is how many lists of a length to work on together: few enough to keep them small, and
+// enough to fill the kernel on a few cores.
+func listsAtOnce(top int) int {
+	const picksAtOnce, fewestLists = 1 << 15, 64
+	return max(picksAtOnce/top, fewestLists)
+}
+
 // lists returns each person's picks.
 func (m *Model) lists(people []person, o Options) [][]Pick {
 	r := m.ranker(o)
@@ -54,9 +62,9 @@ func (m *Model) lists(people []person, o Options) [][]Pick {
 			general = append(general, j)
 		}
 	}
-	allowed := m.allowed(o)
+	selected := m.selection(o)
 	best := make([][]topn.Candidate, len(people))
-	search := func(x *index, places []int) {
+	search := func(x *topn.Index, places []int) {
 		if len(places) == 0 {
 			return
 		}
@@ -64,7 +72,7 @@ func (m *Model) lists(people []person, o Options) [][]Pick {
 		for q, j := range places {
 			queries[q] = people[j].query(o)
 		}
-		for q, list := range x.of(allowed).Best(queries, cmp.Or(o.Top, defaultTop)) {
+		for q, list := range selected.of(x).Best(queries, cmp.Or(o.Top, defaultTop)) {
 			best[places[q]] = list
 		}
 	}

@@ -6,6 +6,9 @@
 package model
 
 import (
+	"sync"
+
+	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -17,9 +20,15 @@ type Model struct {
 	titles  *ratings.Titles
 	finder  *Finder
 
-	// Users and items are numbered by their place in these sorted lists.
+	genres func() []string
+
+	// Users and items are numbered by their place in these lists.
 	users, items []string
-	counts       []int32 // training rows of each item
+	catalogue    lowrank.Catalogue // of the items
+	counts       []int32           // training rows of each item
+
+	recent recentSelections
+	spaces spaces
 }
 
 // New puts a model together from a run's artifacts. One of the two models may be nil.
@@ -33,7 +42,9 @@ func New(rating *lowrank.Model, ranking *lowrank.Ranking, titles *ratings.Titles
 		m.users, m.items, m.counts = ranking.Users, ranking.Items, ranking.Counts
 		m.rankers[ByInterest] = newInterestRanker(ranking)
 	}
-	m.finder = NewFinder(titles, m.items)
+	m.catalogue = lowrank.CatalogueOf(m.items, m.counts)
+	m.finder = NewFinder(titles, m.catalogue.Trained, m.catalogue.New)
+	m.genres = sync.OnceValue(titles.AllGenres)
 	return m
 }
 
@@ -51,11 +62,32 @@ func (m *Model) Predicts() bool { return m.rating != nil }
 // Users lists the ids of the users who have training rows. The caller must not change it.
 func (m *Model) Users() []string { return m.users }
 
-// Items lists the ids of the items that the model knows. The caller must not change it.
+// Items lists the ids of the items that the model knows, the new ones last. The caller must not change it.
 func (m *Model) Items() []string { return m.items }
 
 // Knows says whether the user has training rows. Anyone else gets what suits people in general.
-func (m *Model) Knows(user string) bool { return ratings.Find(m.users, user) != lowrank.Unknown }
+func (m *Model) Knows(user string) bool { return m.findUser(user) != lowrank.Unknown }
+
+func (m *Model) findUser(id string) int { return ratings.Find(m.users, canonicalID(id, m.users)) }
+
+// canonicalID reads an id as a file's field would be read, so that 101.0 is 101, unless it is among
+// some sorted ids as it stands.
+func canonicalID(id string, known ...[]string) string {
+	for _, ids := range known {
+		if ratings.Find(ids, id) >= 0 {
+			return id
+		}
+	}
+	return input.ID(id)
+}
+
+// Genres lists the genres or categories of the titles. The caller must not change it.
+func (m *Model) Genres() []string { return m.genres() }
+
+// IsNew says whether an item has no training rows, and is placed by its attributes.
+func (m *Model) IsNew(item string) bool {
+	return ratings.Find(m.catalogue.New, item) != lowrank.Unknown
+}
 
 // Title returns an item's title, or "" if it has none.
 func (m *Model) Title(item string) string { return m.titles.Name(item) }
@@ -76,5 +108,5 @@ func (m *Model) Range() (lowest, highest float32) {
 
 func (m *Model) pick(item int32, score float32) Pick {
 	id := m.items[item]
-	return Pick{Item: id, Title: m.Title(id), Score: score, Ratings: int(m.counts[item])}
+	return Pick{Item: id, Title: m.Title(id), Score: score, Ratings: int(m.counts[item]), New: m.counts[item] == 0}
 }

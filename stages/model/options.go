@@ -2,18 +2,31 @@ package model
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
-// Options shape a list of items.
+// Options shape a list of items. Filters apply inside the ranking, so a list is full whenever enough items pass them.
 type Options struct {
 	RankBy       Order // by default that of Model.Order
 	Top          int   // most items to list; zero means 10 recommendations, or 5 similar items
-	MinRatings   int   // leave out items with fewer training rows; zero means none, or MinSimilarRatings
-	IncludeRated bool  // keep the items that the user has rated
+	IncludeRated bool  // keep the items that the user has rows for
 	Explain      bool  // fill in Pick.Because
+
+	// Only, unless it is nil, and Except name items by id or whole title. Names that the model
+	// lacks are passed over; see Unknown.
+	Only, Except []string
+	Genre        string // a genre or category of the titles, in any letter case
+	// MinRatings leaves out items with fewer training rows. Zero means AnyRatings for recommendations,
+	// and MinSimilarRatings for similar items.
+	MinRatings int
 }
+
+// AnyRatings is the Options.MinRatings that lets all items pass, new ones too.
+const AnyRatings = -1
 
 // The lengths of lists whose Options give none.
 const (
@@ -27,7 +40,7 @@ func (m *Model) Check(o Options) error {
 	case o.Top < 0:
 		return settings.Usagef("a list cannot have %d items", o.Top)
 	case m.ranker(o) != nil:
-		return nil
+		return m.checkGenre(o.Genre)
 	case o.RankBy == ByInterest:
 		return settings.Usagef("this run has no ranking model: fit one with --rank-by interest")
 	case o.RankBy == ByRating:
@@ -36,18 +49,18 @@ func (m *Model) Check(o Options) error {
 	return settings.Usagef("--rank-by takes %s or %s, not %q", ByInterest, ByRating, o.RankBy)
 }
 
-func (m *Model) ranker(o Options) *ranker { return m.rankers[cmp.Or(o.RankBy, m.Order())] }
-
-// allowed returns the items that may be listed, in rising order, or nil if all may.
-func (m *Model) allowed(o Options) []int32 {
-	if o.MinRatings <= 1 {
+func (m *Model) checkGenre(genre string) error {
+	switch {
+	case genre == "" || hasGenre(m.Genres(), genre):
 		return nil
+	case len(m.Genres()) == 0:
+		return settings.Usagef("this run's titles have no genres or categories: give --titles when you fit it")
 	}
-	allowed := []int32{}
-	for item, count := range m.counts {
-		if int(count) >= o.MinRatings {
-			allowed = append(allowed, int32(item))
-		}
-	}
-	return allowed
+	return settings.Usagef("no item has the genre %q; there are %s", genre, source.SomeOf(m.Genres()))
 }
+
+func hasGenre(genres []string, wanted string) bool {
+	return slices.ContainsFunc(genres, func(genre string) bool { return strings.EqualFold(genre, wanted) })
+}
+
+func (m *Model) ranker(o Options) *ranker { return m.rankers[cmp.Or(o.RankBy, m.Order())] }

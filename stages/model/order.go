@@ -1,9 +1,6 @@
 package model
 
 import (
-	"slices"
-	"sync"
-
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/topn"
 )
@@ -35,37 +32,11 @@ type scorer interface {
 // ranker lists items in one Order.
 type ranker struct {
 	scorer
-	personal, general *index
+	personal, general *topn.Index
 }
 
 // history is a user's own rows.
 type history struct {
 	items  []int32   // in rising order
 	values []float32 // nil if the user only chose the items
-}
-
-// index is a topn.Index that is built on first use.
-type index struct {
-	all func() *topn.Index
-
-	// The last filter's index is kept, since a server asks with the same filter again and again.
-	mutex    sync.Mutex
-	allowed  []int32
-	filtered *topn.Index
-}
-
-func newIndex(build func() *topn.Index) *index { return &index{all: sync.OnceValue(build)} }
-
-// of returns the index of the allowed items, or of all if that is nil.
-func (x *index) of(allowed []int32) *topn.Index {
-	if allowed == nil {
-		return x.all()
-	}
-	x.mutex.Lock()
-	defer x.mutex.Unlock()
-	if x.filtered == nil || !slices.Equal(allowed, x.allowed) {
-		x.allowed = allowed
-		x.filtered = x.all().Subset(allowed)
-	}
-	return x.filtered
 }

@@ -17,7 +17,7 @@ type Prediction struct {
 	User     string  `json:"user"`
 	Item     string  `json:"item"`
 	Rating   float32 `json:"prediction"`
-	Fallback string  `json:"fallback,omitempty"` // what was unknown, so that only offsets could serve
+	Fallback string  `json:"fallback,omitempty"` // what the prediction had to do without
 }
 
 // The values of Fallback.
@@ -25,11 +25,14 @@ const (
 	UnknownUser        = "unknown user"
 	UnknownItem        = "unknown item"
 	UnknownUserAndItem = "unknown user and item"
+	NewItem            = "new item"   // it has no training rows, and its attributes served
 	NoRatings          = "no ratings" // the model predicts none, and the rating is zero; see Model.Predicts
 )
 
 // Predict predicts a user's rating of an item.
-func (m *Model) Predict(user, item string) Prediction { return m.predict(Pair{User: user, Item: item}) }
+func (m *Model) Predict(user, item string) Prediction {
+	return m.predict(Pair{User: canonicalID(user, m.users), Item: canonicalID(item, m.catalogue.Trained, m.catalogue.New)})
+}
 
 // PredictAll predicts many pairs, on all cores.
 func (m *Model) PredictAll(pairs []Pair) []Prediction {
@@ -47,7 +50,7 @@ func (m *Model) predict(pair Pair) Prediction {
 	if !m.Predicts() {
 		return Prediction{User: pair.User, Item: pair.Item, Fallback: NoRatings}
 	}
-	user, item := ratings.Find(m.users, pair.User), ratings.Find(m.items, pair.Item)
+	user, item := ratings.Find(m.users, pair.User), m.catalogue.Find(pair.Item)
 	p := Prediction{User: pair.User, Item: pair.Item, Rating: m.rating.Rating(user, item, pair.Seconds)}
 	switch {
 	case user == lowrank.Unknown && item == lowrank.Unknown:
@@ -56,6 +59,8 @@ func (m *Model) predict(pair Pair) Prediction {
 		p.Fallback = UnknownUser
 	case item == lowrank.Unknown:
 		p.Fallback = UnknownItem
+	case !m.catalogue.IsTrained(item):
+		p.Fallback = NewItem
 	}
 	return p
 }

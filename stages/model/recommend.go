@@ -28,7 +28,7 @@ type Recommender struct {
 
 // NewRecommender joins a model to the rows that it was fitted on, and those held out.
 func NewRecommender(m *Model, train, test *ratings.Table) *Recommender {
-	return &Recommender{Model: m, train: train, test: test, testItems: ratings.Positions(test.Items, m.items)}
+	return &Recommender{Model: m, train: train, test: test, testItems: m.catalogue.Positions(test.Items)}
 }
 
 // Recommend lists the items that suit a user best. Held-out rows count as seen.
@@ -37,19 +37,15 @@ func (r *Recommender) Recommend(user string, o Options) []Pick {
 	if r.Check(o) != nil {
 		return []Pick{}
 	}
-	return r.lists([]person{r.person(user, o)}, o)[0]
+	return r.lists([]person{r.person(canonicalID(user, r.users, r.test.Users), o)}, o)[0]
 }
 
 // RecommendAll passes every user's list to yield, in the order of their ids, and holds few at a time.
 func (r *Recommender) RecommendAll(ctx context.Context, o Options, yield func(user string, picks []Pick) error) error {
-	const (
-		picksAtOnce = 1 << 15
-		fewestUsers = 64 // to fill the kernel on a few cores
-	)
 	if err := r.Check(o); err != nil {
 		return err
 	}
-	usersAtOnce := max(picksAtOnce/cmp.Or(o.Top, defaultTop), fewestUsers)
+	usersAtOnce := listsAtOnce(cmp.Or(o.Top, defaultTop))
 	for users := range slices.Chunk(ratings.Union(r.users, r.test.Users), usersAtOnce) {
 		people := make([]person, len(users))
 		parallel.Ranges(len(users), peoplePerTask, func(from, to int) {
@@ -86,21 +82,17 @@ func (r *Recommender) person(user string, o Options) (p person) {
 	return p
 }
 
-// withHeldOut merges a user's held-out items into their training items.
+// withHeldOut returns a user's training items and held-out items, in rising order.
 func (r *Recommender) withHeldOut(items []int32, testUser int) []int32 {
 	held, _ := r.test.ByUser.Row(testUser)
-	merged := make([]int32, 0, len(items)+len(held))
+	seen := slices.Grow(slices.Clone(items), len(held))
 	for _, testItem := range held {
-		item := r.testItems[testItem]
-		if item == lowrank.Unknown {
-			continue
+		if item := r.testItems[testItem]; item != lowrank.Unknown {
+			seen = append(seen, item)
 		}
-		before, _ := slices.BinarySearch(items, item)
-		merged = append(merged, items[:before]...)
-		merged = append(merged, item)
-		items = items[before:]
 	}
-	return append(merged, items...)
+	slices.Sort(seen)
+	return seen
 }
 
 // RecommendFor lists items for a new user, without retraining. It also returns the entries that
@@ -109,14 +101,14 @@ func (m *Model) RecommendFor(rated []Rating, o Options) (picks []Pick, unknown [
 	if err := m.Check(o); err != nil {
 		return nil, nil, err
 	}
-	own, unknown, err := m.history(rated)
+	own, seen, unknown, err := m.history(rated)
 	if err != nil {
 		return nil, nil, err
 	}
 	if own.values == nil && len(own.items) > 0 && cmp.Or(o.RankBy, m.Order()) == ByRating {
 		return nil, nil, errors.New("a list by rating needs a rating beside each item")
 	}
-	p := person{asRanked: m.ranker(o).foldIn(own), own: own, seen: own.items}
+	p := person{asRanked: m.ranker(o).foldIn(own), own: own, seen: seen}
 	if m.Predicts() {
 		p.asRater = m.rankers[ByRating].foldIn(own)
 	}
@@ -124,26 +116,31 @@ func (m *Model) RecommendFor(rated []Rating, o Options) (picks []Pick, unknown [
 }
 
 // history finds the items of a new user's ratings. Of two ratings of an item, the later counts.
-// If one has no value, they are all taken as a basket.
-func (m *Model) history(rated []Rating) (own history, unknown []string, err error) {
+// If one has no value, they are all taken as a basket. A new item is seen, but teaches nothing.
+func (m *Model) history(rated []Rating) (own history, seen []int32, unknown []string, err error) {
 	values := map[int32]float32{}
 	for _, r := range rated {
 		id, err := m.finder.FindWhole(r.Item)
 		if err != nil && !errors.Is(err, ErrNoItem) {
-			return history{}, nil, err
+			return history{}, nil, nil, err
 		}
-		if item := ratings.Find(m.items, id); err == nil && item != lowrank.Unknown {
+		item := m.catalogue.Find(id)
+		if item != lowrank.Unknown {
+			seen = append(seen, int32(item))
+		}
+		if m.catalogue.IsTrained(item) {
 			values[int32(item)] = r.Value
 		} else {
 			unknown = append(unknown, r.Item)
 		}
 	}
+	slices.Sort(seen)
 	own.items = slices.Sorted(maps.Keys(values))
 	if !m.Predicts() || slices.ContainsFunc(rated, func(r Rating) bool { return r.Unrated }) {
-		return own, unknown, nil
+		return own, seen, unknown, nil
 	}
 	for _, item := range own.items {
 		own.values = append(own.values, values[item])
 	}
-	return own, unknown, nil
+	return own, seen, unknown, nil
 }

@@ -2,81 +2,86 @@ package model
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
-	"github.com/cofipipe/cofipipe/stages/internal/topn"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// Metric is a way to measure how far apart two items are.
-type Metric string
-
-const (
-	// Cosine is the distance between the items' vectors scaled to length one: from 0 to 2.
-	Cosine Metric = "cosine"
-	// Euclidean is the distance between the vectors as they are. It favours rarely rated items.
-	Euclidean Metric = "euclidean"
-)
-
-// MinSimilarRatings is the count below which an item's vector is taken for noise. It leaves out
-// the rarest items that hold a tenth of the rows, within 3 to 20, unless too few would be left.
-func (m *Model) MinSimilarRatings() int {
-	const fewest, most, enoughItems = 3, 20, 20
-	if len(m.counts) < enoughItems {
-		return 1
-	}
-	counts := slices.Sorted(slices.Values(m.counts))
-	rows := 0
-	for _, count := range counts {
-		rows += int(count)
-	}
-	firstKept, leftOut := 0, 0
-	for leftOut+int(counts[firstKept]) < rows/10 {
-		leftOut += int(counts[firstKept])
-		firstKept++
-	}
-	return int(min(max(counts[firstKept], fewest), most, counts[len(counts)-enoughItems]))
-}
-
-// Similar lists the items nearest to one given by id or title, nearest first. Options.RankBy
-// says whose vectors to use: by interest, near items are chosen by the same people; by rating, rated alike.
+// Similar lists the items nearest to one given by id or title, nearest first. Options.RankBy says whose
+// vectors to use: by interest, near items are chosen by the same people; by rating, they are rated alike.
 func (m *Model) Similar(item string, metric Metric, o Options) ([]Pick, error) {
-	if metric != Cosine && metric != Euclidean {
-		return nil, settings.Usagef("the metric is %q, not %s or %s", metric, Cosine, Euclidean)
-	}
-	if err := m.Check(o); err != nil {
+	nearest, err := m.nearestItems(metric, o)
+	if err != nil {
 		return nil, err
 	}
 	id, err := m.Find(item)
 	if err != nil {
 		return nil, err
 	}
-	self := ratings.Find(m.items, id)
+	self := m.catalogue.Find(id)
 	if self == lowrank.Unknown {
-		return nil, fmt.Errorf("item %s has no training ratings, so nothing is known to be like it", id)
+		return nil, fmt.Errorf("item %s has no training rows and no attributes, so nothing is known to be like it", id)
 	}
-	factors, err := m.similarityFactors(o)
+	return nearest([]int32{int32(self)})[0], nil
+}
+
+// SimilarAll passes every item's list to yield, and holds few at a time. New items come last.
+func (m *Model) SimilarAll(ctx context.Context, metric Metric, o Options, yield func(item string, picks []Pick) error) error {
+	nearest, err := m.nearestItems(metric, o)
+	if err != nil {
+		return err
+	}
+	for items := range slices.Chunk(kernel.Sequence(len(m.items)), listsAtOnce(cmp.Or(o.Top, defaultSimilar))) {
+		for j, picks := range nearest(items) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := yield(m.items[items[j]], picks); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// nearestItems returns a function that lists the neighbours of some items.
+func (m *Model) nearestItems(metric Metric, o Options) (func(items []int32) [][]Pick, error) {
+	factors, err := m.similarityFactors(metric, o)
 	if err != nil {
 		return nil, err
 	}
-	o.MinRatings = cmp.Or(o.MinRatings, m.MinSimilarRatings())
-	space := newSpace(factors.Rank, factors.Items, metric)
-	picks := []Pick{}
-	for _, c := range space.nearest([]int32{int32(self)}, m.allowed(o), cmp.Or(o.Top, defaultSimilar))[0] {
-		picks = append(picks, m.pick(c.Item, c.Score))
+	if o.MinRatings == 0 {
+		o.MinRatings = m.MinSimilarRatings(o)
 	}
-	return picks, nil
+	space := m.spaces.get(factors.Rank, factors.Items, metric)
+	candidates := m.selection(o).of(space.index)
+	return func(items []int32) (lists [][]Pick) {
+		for _, list := range space.nearest(items, candidates, cmp.Or(o.Top, defaultSimilar)) {
+			picks := make([]Pick, len(list))
+			for place, c := range list {
+				picks[place] = m.pick(c.Item, c.Score)
+			}
+			lists = append(lists, picks)
+		}
+		return lists
+	}, nil
 }
 
 // similarityFactors returns the vectors to measure distances between. The popular list has none, so the
 // rating model's stand in.
-func (m *Model) similarityFactors(o Options) (*lowrank.Factors, error) {
+func (m *Model) similarityFactors(metric Metric, o Options) (*lowrank.Factors, error) {
+	if metric != Cosine && metric != Euclidean {
+		return nil, settings.Usagef("the metric is %q, not %s or %s", metric, Cosine, Euclidean)
+	}
+	if err := m.Check(o); err != nil {
+		return nil, err
+	}
 	if factors := m.ranker(o).factors(); factors != nil {
 		return factors, nil
 	}
@@ -87,61 +92,78 @@ func (m *Model) similarityFactors(o Options) (*lowrank.Factors, error) {
 		"to fit one anyway, give --rank-features, --rank-lambda and --rank-confidence")
 }
 
-// space holds vectors between which distances are measured.
-type space struct {
-	rank    int
-	vectors []float32
-	// Since ‖x − y‖² = ‖x‖² − 2 (x·y − ‖y‖²/2), the nearest y to x has the largest x·y + offset.
-	offsets []float32
+// MinSimilarRatings is the count of training rows below which, by default, an item is no neighbour.
+func (m *Model) MinSimilarRatings(o Options) int {
+	o.MinRatings = AnyRatings
+	var counts []int32
+	for _, item := range m.selection(o).items {
+		counts = append(counts, m.counts[item])
+	}
+	return noiseFloor(counts, o.Top)
 }
 
-func newSpace(rank int, vectors []float32, metric Metric) *space {
-	const tiny = 1e-37 // keeps a vector of zeros finite
-	s := &space{rank: rank, vectors: vectors, offsets: make([]float32, len(vectors)/rank)}
-	if metric == Cosine {
-		s.vectors = slices.Clone(vectors)
+// noiseFloor returns the count below which a vector is taken for noise. It leaves out the rarest, which
+// hold a tenth of the rows, within 3 to 20, unless too few would be left to choose a list from. It sorts the counts.
+func noiseFloor(counts []int32, top int) int {
+	const fewest, most, enoughToChoose = 3, 20, 20
+	enough := max(enoughToChoose, top+1)
+	if len(counts) < enough {
+		return 0
 	}
-	for row := range s.offsets {
-		x := s.vector(int32(row))
-		if metric == Cosine {
-			scale := float32(1 / math.Sqrt(float64(kernel.PlainDot(x, x))+tiny))
-			for f := range x {
-				x[f] *= scale
-			}
+	slices.Sort(counts)
+	rows := 0
+	for _, count := range counts {
+		rows += int(count)
+	}
+	firstKept, leftOut := 0, 0
+	for leftOut+int(counts[firstKept]) < rows/10 {
+		leftOut += int(counts[firstKept])
+		firstKept++
+	}
+	return int(min(max(counts[firstKept], fewest), most, counts[len(counts)-enough]))
+}
+
+// Neighbour is a user near to another.
+type Neighbour struct {
+	User    string  `json:"user"`
+	Score   float32 `json:"score"`   // the distance
+	Ratings int     `json:"ratings"` // the user's training rows
+}
+
+// SimilarUsers is Similar for users. Options.Only and Except name users by id, and there is no Genre.
+func (r *Recommender) SimilarUsers(user string, metric Metric, o Options) ([]Neighbour, error) {
+	if o.Genre != "" {
+		return nil, settings.Usagef("users have no genre")
+	}
+	factors, err := r.similarityFactors(metric, o)
+	if err != nil {
+		return nil, err
+	}
+	self := r.findUser(user)
+	if self == lowrank.Unknown {
+		return nil, fmt.Errorf("user %q has no training rows, so nobody is known to be like them", user)
+	}
+	space := r.spaces.get(factors.Rank, factors.Users, metric)
+	candidates := space.index.Subset(r.passingUsers(o))
+	neighbours := []Neighbour{}
+	for _, c := range space.nearest([]int32{int32(self)}, candidates, cmp.Or(o.Top, defaultSimilar))[0] {
+		neighbours = append(neighbours, Neighbour{User: r.users[c.Item], Score: c.Score, Ratings: r.train.ByUser.Count(int(c.Item))})
+	}
+	return neighbours, nil
+}
+
+func (r *Recommender) passingUsers(o Options) []int32 {
+	only := slices.SortedFunc(slices.Values(o.Only), ratings.CompareIDs)
+	except := slices.SortedFunc(slices.Values(o.Except), ratings.CompareIDs)
+	users := slices.DeleteFunc(kernel.Sequence(len(r.users)), func(u int32) bool {
+		return o.Only != nil && ratings.Find(only, r.users[u]) < 0 || ratings.Find(except, r.users[u]) >= 0
+	})
+	if o.MinRatings == 0 {
+		counts := make([]int32, len(users))
+		for j, u := range users {
+			counts[j] = int32(r.train.ByUser.Count(int(u)))
 		}
-		s.offsets[row] = -kernel.PlainDot(x, x) / 2
+		o.MinRatings = noiseFloor(counts, o.Top)
 	}
-	return s
-}
-
-func (s *space) vector(row int32) []float32 { return s.vectors[int(row)*s.rank:][:s.rank] }
-
-// nearest returns each row's n nearest among the allowed rows, or all if that is nil. A score is a distance.
-func (s *space) nearest(rows, allowed []int32, n int) [][]topn.Candidate {
-	index := topn.NewIndex(s.rank, s.vectors, s.offsets)
-	if allowed != nil {
-		index = index.Subset(allowed)
-	}
-	queries := make([]topn.Query, len(rows))
-	for j, row := range rows {
-		queries[j] = topn.Query{Vector: s.vector(row), Skip: rows[j : j+1]}
-	}
-	lists := index.Best(queries, n)
-	for j, list := range lists {
-		for place, c := range list {
-			list[place].Score = s.distance(rows[j], c.Item)
-		}
-		slices.SortStableFunc(list, func(a, b topn.Candidate) int { return cmp.Compare(a.Score, b.Score) })
-	}
-	return lists
-}
-
-func (s *space) distance(a, b int32) float32 {
-	x, y := s.vector(a), s.vector(b)
-	squares := 0.0
-	for f := range x {
-		gap := float64(x[f] - y[f])
-		squares += gap * gap
-	}
-	return float32(math.Sqrt(squares))
+	return slices.DeleteFunc(users, func(u int32) bool { return r.train.ByUser.Count(int(u)) < o.MinRatings })
 }

@@ -59,7 +59,7 @@ func TestAStoppedSweepDoesOnlyWhatIsMissing(t *testing.T) {
 	if _, err := sweep.Run(ctx, p, stopped); !errors.Is(err, context.Canceled) {
 		t.Fatal(err)
 	}
-	if _, _, err := p.Prune(t.Context(), stages.Pruning{}); err != nil {
+	if _, err := p.Prune(t.Context(), stages.Pruning{}); err != nil {
 		t.Fatal(err)
 	}
 	got := testkit.Must(sweep.Run(t.Context(), p, sixCellsOnThreeFolds("random")))

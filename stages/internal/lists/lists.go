@@ -2,7 +2,7 @@
 //
 // A user's list ranks every item that is not among their training rows. A hit is one of their
 // held-out rows that they liked. Only users with a hit are scored. A user without training rows
-// gets the popular list, and an item without any is a miss.
+// gets the popular list, and an item that the model does not know is a miss.
 package lists
 
 import (
@@ -22,6 +22,7 @@ import (
 // Judge scores any number of models on one sample of users. Items and users have their numbers in the training rows.
 type Judge struct {
 	train   *ratings.Table
+	items   int // with the new ones
 	users   []user
 	popular *topn.Index
 }
@@ -29,7 +30,7 @@ type Judge struct {
 type user struct {
 	id       string
 	row      int     // in the training rows, or lowrank.Unknown
-	hits     []int32 // the liked held-out items that have training rows, in rising order
+	hits     []int32 // the liked held-out items that can be listed, in rising order
 	relevant int     // all the liked held-out items
 }
 
@@ -48,11 +49,13 @@ func Liked(train *ratings.Table) float32 {
 }
 
 // NewJudge prepares to score lists, where held-out values of at least liked are hits. If more than
-// mostUsers have a hit, it takes a sample that depends on their ids alone. Zero takes all.
-func NewJudge(train, held *ratings.Table, liked float32, mostUsers int) *Judge {
-	j := &Judge{train: train, popular: PopularIndex(train.ByUser.ColumnCounts())}
+// mostUsers have a hit, it takes a sample that depends on their ids alone. Zero takes all. The models may also
+// list new items, which are sorted and numbered after those of the training rows.
+func NewJudge(train, held *ratings.Table, liked float32, mostUsers int, newItems ...string) *Judge {
+	catalogue := lowrank.Catalogue{Trained: train.Items, New: newItems}
+	j := &Judge{train: train, items: catalogue.Len(), popular: PopularIndex(train.ByUser.ColumnCounts())}
 	rows := ratings.Positions(held.Users, train.Users)
-	items := ratings.Positions(held.Items, train.Items)
+	items := catalogue.Positions(held.Items)
 	for _, r := range sample(held, liked, mostUsers) {
 		u := user{id: held.Users[r], row: int(rows[r])}
 		heldItems, values := held.ByUser.Row(r)
@@ -65,6 +68,7 @@ func NewJudge(train, held *ratings.Table, liked float32, mostUsers int) *Judge {
 				u.hits = append(u.hits, items[item])
 			}
 		}
+		slices.Sort(u.hits)
 		j.users = append(j.users, u)
 	}
 	return j
@@ -100,7 +104,7 @@ func PopularIndex(counts []int32) *topn.Index {
 
 // WithPopularity returns a judge for whom the popular list is ordered by the given score of each item.
 func (j *Judge) WithPopularity(popularity []float32) *Judge {
-	return &Judge{train: j.train, users: j.users, popular: topn.NewIndex(0, nil, popularity)}
+	return &Judge{train: j.train, items: j.items, users: j.users, popular: topn.NewIndex(0, nil, popularity)}
 }
 
 // Users is the number of users who are scored. With none, there are no Scores.
@@ -130,7 +134,7 @@ func (j *Judge) Score(ctx context.Context, index *topn.Index, vector func(user i
 	// Few enough to keep the lists small and to notice a cancel, and enough to fill all cores.
 	const picksAtOnce, fewestUsers = 1 << 15, 256
 
-	t := newTally(len(j.train.Items), top)
+	t := newTally(j.items, top)
 	for batch := range slices.Chunk(j.users, max(picksAtOnce/top, fewestUsers)) {
 		if err := ctx.Err(); err != nil {
 			return nil, err

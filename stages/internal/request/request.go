@@ -14,6 +14,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/ingest"
+	"github.com/cofipipe/cofipipe/stages/internal/provenance"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
@@ -109,6 +110,7 @@ func (r Request) Resolve(ctx context.Context) (*Resolved, error) {
 		Parent:    r.Parent,
 		Kept:      base.steps,
 		Continues: r.Continues,
+		Leak:      provenance.Leak,
 		Tag:       r.Tag,
 		Progress:  r.Progress,
 	}

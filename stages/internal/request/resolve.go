@@ -23,6 +23,7 @@ var presets = map[string]settings.Values{
 		"solver":          "lbfgs",
 		"lambda":          "10",
 		"lambda-exponent": "0",
+		"new-items":       "none",
 		"rank-by":         "rating",
 	},
 }

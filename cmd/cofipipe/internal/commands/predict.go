@@ -67,7 +67,7 @@ func predictOnePair(c *call) error {
 	case err != nil:
 		return err
 	}
-	return printPredictions(c, m, []model.Pair{{User: c.String("user"), Item: item}})
+	return printPredictions(c, m, []model.Prediction{m.Predict(c.String("user"), item)})
 }
 
 func predictFile(c *call) error {
@@ -83,14 +83,13 @@ func predictFile(c *call) error {
 	if err != nil {
 		return err
 	}
-	return printPredictions(c, m, pairs)
+	return printPredictions(c, m, m.PredictAll(pairs))
 }
 
-func printPredictions(c *call, m *model.Model, pairs []model.Pair) error {
+func printPredictions(c *call, m *model.Model, predictions []model.Prediction) error {
 	if !m.Predicts() {
 		return settings.Usagef("this run's data have no ratings, so it predicts none; recommend lists items for a user")
 	}
-	predictions := m.PredictAll(pairs)
 	fallbacks := 0
 	for _, p := range predictions {
 		if p.Fallback != "" {
@@ -98,7 +97,7 @@ func printPredictions(c *call, m *model.Model, pairs []model.Pair) error {
 		}
 	}
 	if fallbacks > 0 {
-		c.notef("%d of %d fell back on the offsets, for an unknown user or item.", fallbacks, len(pairs))
+		c.notef("%d of %d fell back on offsets or attributes, for a user or an item without training rows.", fallbacks, len(predictions))
 	}
 	switch {
 	case c.Bool("json"):

@@ -24,9 +24,10 @@ func recommendCommand() command {
 				purpose: "A new user, from rows of id or title, with or without a rating; no retraining",
 				line:    "cofipipe recommend --my-ratings mine.csv",
 			},
+			{purpose: "Horror films that are in stock", line: "cofipipe recommend --user 196 --genre horror --only stock.txt"},
 			{purpose: "Every user", line: "cofipipe recommend --all --top 10 > picks.csv"},
 		},
-		flags: []cli.Flag{
+		flags: append([]cli.Flag{
 			textFlag("user", "recommend to the user with this `ID`"),
 			fileFlag("my-ratings", "recommend to a new user, from a `FILE` of item,rating rows or of one item a line"),
 			switchFlag("all", "recommend to every user, as CSV"),
@@ -37,7 +38,7 @@ func recommendCommand() command {
 			switchFlag("explain", "name the user's own items that most raised each pick"),
 			runFlag(),
 			csvFlag(),
-		},
+		}, filterFlags()...),
 		action: recommend,
 	}
 }
@@ -66,7 +67,7 @@ func queriedRecommender(c *call) (*model.Recommender, model.Options, error) {
 	if err != nil {
 		return nil, model.Options{}, err
 	}
-	options, err := listOptions(c, recommender.Model)
+	options, err := itemListOptions(c, recommender.Model)
 	return recommender, options, err
 }
 
@@ -103,12 +104,7 @@ func recommendToEveryone(c *call) error {
 	if err != nil {
 		return err
 	}
-	var stream view.PickStream
-	if c.Bool("json") {
-		stream = view.NewJSONPickStream(c.out)
-	} else {
-		stream = view.NewCSVPickStream(c.out, recommendationLayout(recommender.Model, options))
-	}
+	stream := newPickStream(c, "user", recommendationLayout(recommender.Model, options))
 	if err := recommender.RecommendAll(c.ctx, options, stream.Write); err != nil {
 		return err
 	}
@@ -125,7 +121,7 @@ func recommendToNewUser(c *call) error {
 	if err != nil {
 		return err
 	}
-	options, err := listOptions(c, m)
+	options, err := itemListOptions(c, m)
 	if err != nil {
 		return err
 	}
@@ -134,7 +130,7 @@ func recommendToNewUser(c *call) error {
 		return settings.Mark(stages.ErrBadInput, fmt.Errorf("%s: %w", path, err))
 	}
 	if len(unknown) > 0 {
-		c.notef("Left out, because no item in the model has this id or whole title: %s.", strings.Join(unknown, "; "))
+		c.notef("Left out, because no item with training rows has this id or whole title: %s.", strings.Join(unknown, "; "))
 	}
 	if len(unknown) == len(mine) {
 		c.notef("No row could be used, so %s.", generalList(options))

@@ -113,6 +113,8 @@ func besideColumns(group *sweep.Verdict) (columns []runColumn) {
 
 func whyUnscored(run *stages.Run) string {
 	switch {
+	case run.Leak != "":
+		return run.Leak
 	case run.Metrics == nil:
 		return status(run)
 	case run.Data.Test == 0:

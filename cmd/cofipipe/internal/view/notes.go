@@ -18,6 +18,9 @@ func Notes(run *stages.Run) []string {
 		notes = append(notes, path+" has changed since it was read, and this run used the stored copy; "+
 			"name the file again to read it anew")
 	}
+	if run.Leak != "" {
+		notes = append(notes, run.Leak+"; so its test figures are too good, and it is ranked with no other run")
+	}
 	if run.PendingTag != "" {
 		notes = append(notes, "the tag "+run.PendingTag+" stays on its earlier run until this one is done")
 	}

@@ -43,7 +43,11 @@ func Picks(w io.Writer, picks []model.Pick, layout PickLayout) {
 		if layout.Predicted {
 			row = append(row, rating(*pick.Predicted))
 		}
-		table.add(append(row, pick.Ratings, pick.Title)...)
+		var rows any = pick.Ratings
+		if pick.New {
+			rows = "new"
+		}
+		table.add(append(row, rows, pick.Title)...)
 		for _, reason := range pick.Because {
 			underTitle := make([]any, len(row)+1)
 			table.add(append(underTitle, "    "+reasonWords(reason))...)
@@ -88,7 +92,7 @@ func (layout PickLayout) columns() []string {
 	if layout.ForUser {
 		columns = append(columns, "fallback")
 	}
-	return columns
+	return append(columns, "new")
 }
 
 // appendPick appends a field for each of the columns.
@@ -109,7 +113,7 @@ func (layout PickLayout) appendPick(record []string, rank int, pick model.Pick) 
 	if layout.ForUser {
 		record = append(record, pick.Fallback)
 	}
-	return record
+	return append(record, strconv.FormatBool(pick.New))
 }
 
 func reasonsInOneField(pick model.Pick) string {
@@ -124,16 +128,16 @@ func reasonsInOneField(pick model.Pick) string {
 	return strings.Join(reasons, "; ")
 }
 
-// PickStream writes every user's picks as they come, since all of them may not fit in memory.
+// PickStream writes every user's or item's picks as they come, since all of them may not fit in memory.
 type PickStream interface {
-	Write(user string, picks []model.Pick) error
+	Write(owner string, picks []model.Pick) error
 	Close() error
 }
 
-// NewCSVPickStream writes a row for each pick.
-func NewCSVPickStream(w io.Writer, layout PickLayout) PickStream {
+// NewCSVPickStream writes a row for each pick. Its first column, the list's owner, has the given name.
+func NewCSVPickStream(w io.Writer, owner string, layout PickLayout) PickStream {
 	stream := &csvPickStream{writer: csv.NewWriter(w), layout: layout}
-	_ = stream.writer.Write(append([]string{"user"}, layout.columns()...)) // Close returns the error
+	_ = stream.writer.Write(append([]string{owner}, layout.columns()...)) // Close returns the error
 	return stream
 }
 
@@ -143,9 +147,9 @@ type csvPickStream struct {
 	record []string // reused for every row
 }
 
-func (s *csvPickStream) Write(user string, picks []model.Pick) error {
+func (s *csvPickStream) Write(owner string, picks []model.Pick) error {
 	for at, pick := range picks {
-		s.record = append(s.record[:0], export.SpreadsheetText(user))
+		s.record = append(s.record[:0], export.SpreadsheetText(owner))
 		s.record = s.layout.appendPick(s.record, at+1, pick)
 		if err := s.writer.Write(s.record); err != nil {
 			return err
@@ -160,29 +164,36 @@ func (s *csvPickStream) Close() error {
 }
 
 // NewJSONPickStream writes one list, with a line for each pick.
-func NewJSONPickStream(w io.Writer) PickStream {
+func NewJSONPickStream(w io.Writer, owner string) PickStream {
 	fmt.Fprint(w, "[")
-	return &jsonPickStream{w: w, encoder: json.NewEncoder(w)}
+	return &jsonPickStream{w: w, encoder: json.NewEncoder(w), ofUsers: owner == "user"}
 }
 
 type jsonPickStream struct {
 	w       io.Writer
 	encoder *json.Encoder
+	ofUsers bool
 	started bool
 }
 
-type userPick struct {
-	User string `json:"user"`
+// ownedPick has one of its two owners.
+type ownedPick struct {
+	User      string `json:"user,omitempty"`
+	SimilarTo string `json:"similar_to,omitempty"`
 	model.Pick
 }
 
-func (s *jsonPickStream) Write(user string, picks []model.Pick) error {
+func (s *jsonPickStream) Write(owner string, picks []model.Pick) error {
 	for _, pick := range picks {
 		if s.started {
 			fmt.Fprint(s.w, ",")
 		}
 		s.started = true
-		if err := s.encoder.Encode(userPick{User: user, Pick: pick}); err != nil {
+		owned := ownedPick{SimilarTo: owner, Pick: pick}
+		if s.ofUsers {
+			owned = ownedPick{User: owner, Pick: pick}
+		}
+		if err := s.encoder.Encode(owned); err != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/initialize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
@@ -41,6 +42,10 @@ func findings(run *stages.Run, step stages.Step) []string {
 		return []string{Count(run.Data.Train, noun) + " to train on, " + Count(run.Data.Test, noun) + " held out"}
 	case initialize.Name:
 		return initFindings(run.Start)
+	case evaluate.Name:
+		if n := run.Metrics.NewItems; n > 0 {
+			return []string{Count(n, "new item") + " without training rows, placed by attributes"}
+		}
 	case optimize.Name:
 		if run.Fit.ResumedFrom > 0 && !step.Cached {
 			return []string{fmt.Sprintf("continued from iteration %d", run.Fit.ResumedFrom)}

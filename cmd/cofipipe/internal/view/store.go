@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -21,7 +22,7 @@ func Check(w io.Writer, report *storage.Report) {
 }
 
 // Prune prints what a prune removed, or would.
-func Prune(w io.Writer, plan *storage.PrunePlan, dryRun bool) {
+func Prune(w io.Writer, plan *stages.Pruned, dryRun bool) {
 	removed := "Removed"
 	went := "went"
 	if dryRun {
@@ -33,6 +34,9 @@ func Prune(w io.Writer, plan *storage.PrunePlan, dryRun bool) {
 		fmt.Fprintln(w, "Runs:", runNumbers(plan.Runs))
 	}
 	fmt.Fprintf(w, "The file %s from %s to %s.\n", went, size(plan.BytesBefore), size(plan.BytesAfter))
+	for _, folder := range plan.Exports {
+		fmt.Fprintln(w, removed, Printable(folder))
+	}
 }
 
 // Merge prints what one store added.
