@@ -62,6 +62,12 @@ func (r run) modelHash() string {
 type cell struct {
 	Params     map[string]any `json:"params"`
 	RMSE       float64        `json:"rmse"`
+	MAE        float64        `json:"mae"`
+	NDCG       float64        `json:"ndcg"`
+	Folds      []float64      `json:"folds"`
+	SD         float64        `json:"sd"`
+	TrainRMSE  *float64       `json:"train_rmse"`
+	Name       string         `json:"name"` // only for another tool's predictions
 	Difference float64        `json:"difference"`
 	Interval   [2]float64     `json:"interval"`
 	Tied       bool           `json:"tied_with_best"`

@@ -26,8 +26,16 @@ func TestCrossValidationScoresEveryRowOnce(t *testing.T) {
 		errors = append(errors, itemMeanModel(others).errors(ratings[at:at+1])...)
 	}
 	result := ask[sweepResult](f, fmt.Sprint(onlyItemMeans, " --input few.csv --test-fraction 0 --folds ", len(ratings)))
-	f.expectNear("RMSE", result.Cells[0].RMSE, rootMeanSquare(errors), rounding)
+	f.expectAllNear("the folds' RMSE", slices.Sorted(slices.Values(result.Cells[0].Folds)), sortedSizes(errors), rounding)
 	f.expectNear("fits", float64(result.Fitted), float64(2*len(ratings)), 0)
+}
+
+func sortedSizes(errors []float64) (sizes []float64) {
+	for _, err := range errors {
+		sizes = append(sizes, math.Abs(err))
+	}
+	slices.Sort(sizes)
+	return sizes
 }
 
 func TestFoldsByTimeLearnOnlyFromThePast(t *testing.T) {
@@ -41,11 +49,10 @@ func TestFoldsByTimeLearnOnlyFromThePast(t *testing.T) {
 	f.expectNear("RMSE on the newest fifth", ask[sweepResult](f, line).Cells[0].RMSE, want, rounding)
 
 	// Three folds cut four periods, of which the first is never scored.
-	var errors []float64
+	want = 0
 	for _, start := range []int{100, 200, 300} {
-		errors = append(errors, itemMeanModel(train[:start]).errors(train[start:start+100])...)
+		want += rootMeanSquare(itemMeanModel(train[:start]).errors(train[start:start+100])) / 3
 	}
-	want = rootMeanSquare(errors)
 	f.expectNear("RMSE over three folds", ask[sweepResult](f, line+" --folds 3").Cells[0].RMSE, want, rounding)
 	f.expectNear("the same in CSV", f.parseCSV(f.must(line + " --folds 3 --csv"))[0].number("rmse"), want, rounding)
 }

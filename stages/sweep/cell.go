@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -19,6 +18,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/stages/rank"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
@@ -52,37 +52,21 @@ type candidate struct {
 	score             *score // over the folds so far; nil in another shard's cell
 }
 
-// score is how one combination of settings did on validation rows.
-type score struct {
-	Sums       metric.Sums `msgpack:"Errors"`
-	Problem    string      // why a fit failed; the sums then mean nothing
-	Converged  bool        // or had no tolerance to reach
-	Objectives []float64   // of the first fold
-}
-
-// cellScore is the artifact of a cell on one fold.
-const cellScore pipeline.Artifact[score] = "errors"
-
 // cellReads is all that a cell may read of a run's data. The test rows are not among it.
 var cellReads = []pipeline.Named{split.Train, split.TrainTimes, ingest.Titles}
 
 // add takes in the score on the next fold.
-func (c *candidate) add(fold *score) {
+func (c *candidate) add(fold *foldScore) {
 	if c.score == nil {
-		c.score = &score{Sums: metric.NewSums(), Converged: true, Objectives: fold.Objectives}
+		c.score = newScore(c.subject.metric, fold)
 	}
-	c.score.Sums.Join(fold.Sums)
-	c.score.Problem = cmp.Or(c.score.Problem, fold.Problem)
-	c.score.Converged = c.score.Converged && fold.Converged
+	c.score.add(fold)
 }
 
 func (c *candidate) describe() *Cell {
 	cell := &Cell{Params: stages.Schema.Typed(stages.Schema.Of(c.Job.Config.Values, c.subject.stageNames()...))}
 	if c.score != nil {
-		cell.Converged = c.score.Converged
-		cell.Failed = c.score.Problem
-		cell.Objectives = c.score.Objectives
-		cell.sums = c.score.Sums
+		c.score.describe(cell)
 	}
 	return cell
 }
@@ -115,7 +99,7 @@ func (c *candidate) stage(f fold, store *storage.Store, started func() (*pipelin
 		}
 		result, err := c.fit(ctx, shared.Fork(), store)
 		if errors.Is(err, stages.ErrDiverged) {
-			result, err = &score{Sums: metric.NewSums(), Problem: err.Error()}, nil
+			result, err = &foldScore{Sums: metric.NewSums(), Problem: err.Error()}, nil
 		}
 		cellScore.Write(w, result)
 		return nil, err
@@ -124,7 +108,7 @@ func (c *candidate) stage(f fold, store *storage.Store, started func() (*pipelin
 }
 
 // fit fits and scores the cell on a chain that is never saved.
-func (c *candidate) fit(ctx context.Context, chain *pipeline.Chain, store *storage.Store) (*score, error) {
+func (c *candidate) fit(ctx context.Context, chain *pipeline.Chain, store *storage.Store) (*foldScore, error) {
 	if err := stages.Pipeline.Check(c.Job.Config, c.Job.Given, chain.Steps); err != nil {
 		return nil, err
 	}
@@ -141,7 +125,12 @@ func (c *candidate) fit(ctx context.Context, chain *pipeline.Chain, store *stora
 	if !ok {
 		return nil, settings.Usagef("the validation rows hold no hit, so there is no list to score")
 	}
-	result := &score{Sums: sums, Converged: !optimize.StoppedEarly(c.Job.Config.Values, chain.Steps)}
+	result := &foldScore{Sums: sums, Converged: !optimize.StoppedEarly(c.Job.Config.Values, chain.Steps)}
+	result.Metrics = evaluate.FactsOf(chain.Steps)
+	result.Metrics.TrainRMSE, err = trainingRMSE(ctx, chain)
+	if err != nil {
+		return nil, err
+	}
 	history, err := optimize.Records.Get(ctx, chain)
 	if err != nil {
 		return nil, err
@@ -150,4 +139,24 @@ func (c *candidate) fit(ctx context.Context, chain *pipeline.Chain, store *stora
 		result.Objectives = history.Objectives
 	}
 	return result, store.DropCheckpoint(context.WithoutCancel(ctx), checkpoint)
+}
+
+// trainingRMSE scores the chain's rating model on its own rows. It is nil if there is no such model.
+func trainingRMSE(ctx context.Context, chain *pipeline.Chain) (*float64, error) {
+	model, err := optimize.Model.Get(ctx, chain)
+	if model == nil || err != nil {
+		return nil, err
+	}
+	table, err := split.Train.Get(ctx, chain)
+	if err != nil {
+		return nil, err
+	}
+	rows := ratings.Rows{Table: table}
+	if len(model.Visits) > 0 {
+		rows.Times, err = split.TrainTimes.Get(ctx, chain)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return new(evaluate.TrainingRMSE(model, rows)), nil
 }

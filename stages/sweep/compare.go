@@ -37,7 +37,7 @@ func Compare(ctx context.Context, project *stages.Project, contest Contest) (*Co
 	if len(contest.Runs) > 0 {
 		runs, err = named(runs, contest.Runs)
 	} else {
-		comparison.Sweep, err = latest(ctx, project.Store, runs)
+		comparison.Sweep, err = Latest(ctx, project, runs)
 	}
 	if err != nil {
 		return nil, err
@@ -81,7 +81,9 @@ func storedCells(ctx context.Context, project *stages.Project, by *metric.Metric
 			return nil, err
 		}
 		if sums, ok := breakdown.Sums(by); ok {
-			cells = append(cells, &Cell{Params: r.Params, Converged: !r.StoppedEarly(), Run: r, sums: sums})
+			cell := &Cell{Params: r.Params, Value: new(sums.Value(by)), Converged: !r.StoppedEarly(), Run: r, sums: sums}
+			cell.addFigures(by, r.Metrics)
+			cells = append(cells, cell)
 		}
 	}
 	return cells, nil

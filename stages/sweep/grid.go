@@ -211,9 +211,7 @@ func (s *sweep) addCells(ctx context.Context, grid axes) error {
 
 // resolveCell makes the job of a run with the given settings on the sweep's data.
 func (s *sweep) resolveCell(ctx context.Context, given settings.Values) (*candidate, error) {
-	job := s.data.Job
-	data := &storage.Run{Settings: job.Config.Values, Chosen: job.Chosen, Files: job.Config.Hashes(), Steps: s.chain.Steps}
-	resolved, err := request.Request{Pipeline: stages.Pipeline, Given: given, Parent: data, Resumes: true}.Resolve(ctx)
+	resolved, err := request.Request{Pipeline: stages.Pipeline, Given: given, Parent: &s.order.Data, Resumes: true}.Resolve(ctx)
 	if err != nil {
 		return nil, err
 	}

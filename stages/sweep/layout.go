@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/export"
 	"github.com/cofipipe/cofipipe/stages/ingest"
@@ -16,17 +17,35 @@ import (
 
 // axesOf lists the settings in which the cells differ.
 func axesOf(cells []*Cell) []string {
+	cells = slices.DeleteFunc(slices.Clone(cells), func(c *Cell) bool { return c.Name != "" }) // they have no settings
 	axes := []string{}
 	for _, s := range stages.Schema {
 		values := valuesOf(cells, s.Name)
 		// A setting that is absent for want of a use is no difference, but a file that is absent is.
 		lacks := func(c *Cell) bool { return c.Params[s.Name] == nil }
 		someLackIt := s.Stage == ingest.Name && len(values) == 1 && slices.ContainsFunc(cells, lacks)
-		if s.Stage != export.Name && (len(values) > 1 || someLackIt) {
+		differs := len(values) > 1 || someLackIt
+		if s.Stage != export.Name && differs && !followsAnother(s, cells) {
 			axes = append(axes, s.Name)
 		}
 	}
 	return axes
+}
+
+// followsAnother says whether every cell has the default that another setting gives it, as a solver does its iterations.
+func followsAnother(s settings.Setting, cells []*Cell) bool {
+	if s.DefaultsBy == "" {
+		return false
+	}
+	defaults := map[any]any{} // by the other setting's value
+	for _, other := range valuesOf(cells, s.DefaultsBy) {
+		resolved := stages.Schema.Resolve(settings.Values{s.DefaultsBy: fmt.Sprint(other)})
+		defaults[other] = s.Typed(resolved[s.Name])
+	}
+	isOwn := func(c *Cell) bool {
+		return c.Params[s.Name] != nil && c.Params[s.Name] != defaults[c.Params[s.DefaultsBy]]
+	}
+	return !slices.ContainsFunc(cells, isOwn)
 }
 
 // Values returns the distinct values that the cells have for a setting, numbers first and rising.
@@ -165,4 +184,37 @@ func byGap(a, b *Cell) int {
 		return c.Behind()
 	}
 	return cmp.Compare(gap(a), gap(b))
+}
+
+// Line returns the fitted cells that differ from the best one only in a setting whose value is a number, in its order.
+func (v *Verdict) Line(setting string) (line []*Cell) {
+	place := v.placeApartFrom(v.Winner(), setting)
+	for _, c := range v.Cells {
+		_, isNumber := c.Params[setting].(float64)
+		if isNumber && c.Value != nil && v.placeApartFrom(c, setting) == place {
+			line = append(line, c)
+		}
+	}
+	slices.SortStableFunc(line, func(a, b *Cell) int { return cmp.Compare(number(a.Params[setting]), number(b.Params[setting])) })
+	return line
+}
+
+// OtherAxes lists the axes that are not the PlaneAxes.
+func (v *Verdict) OtherAxes() []string {
+	lambda, features := v.PlaneAxes()
+	return slices.DeleteFunc(slices.Clone(v.Axes), func(axis string) bool { return axis == lambda || axis == features })
+}
+
+// BestOfPlanes returns the best cell for each choice on the OtherAxes, the best first.
+func (v *Verdict) BestOfPlanes() (best []*Cell) {
+	lambda, features := v.PlaneAxes()
+	seen := map[string]bool{}
+	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), byGap) {
+		place := v.placeApartFrom(c, lambda, features)
+		if c.Value != nil && !seen[place] {
+			seen[place] = true
+			best = append(best, c)
+		}
+	}
+	return best
 }

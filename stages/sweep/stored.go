@@ -3,6 +3,7 @@ package sweep
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,28 +14,73 @@ import (
 	"github.com/cofipipe/cofipipe/storage"
 )
 
-// newRecord lists the results of the tasks. The same tasks are the same sweep.
-func newRecord(tasks [][]task) storage.Sweep {
-	var keys []storage.Key
-	for _, t := range slices.Concat(tasks...) {
-		keys = append(keys, t.plan.Key())
-	}
-	return storage.Sweep{Identity: storage.KeyOf(fmt.Sprint(slices.Sorted(slices.Values(keys)))), Cells: keys}
+// This file keeps a sweep's record in the store. While the sweep is unfinished, the record has its order
+// and names its rows. Once it has a winner, it has the result instead.
+
+// record is what the store knows of the sweep in hand.
+type record struct {
+	identity    storage.Key
+	cells       []storage.Key
+	wasFinished bool // the sweep is a repeat, and must not undo the stored one
 }
 
-// keep makes a prune spare an unfinished sweep's cells, without undoing a finished one.
-func (s *sweep) keep(ctx context.Context, record storage.Sweep) error {
-	stored, err := s.store.Sweeps(ctx)
+// keep records the tasks before they are carried out, so that a prune spares them and resume finds them.
+// It may be called again with more. Sweeps that begin with the same tasks are the same sweep.
+func (s *sweep) keep(ctx context.Context, tasks [][]task) error {
+	for _, t := range slices.Concat(tasks...) {
+		s.record.cells = append(s.record.cells, t.plan.Key())
+	}
+	if s.record.identity == "" {
+		s.record.identity = storage.KeyOf(fmt.Sprint(slices.Sorted(slices.Values(s.record.cells))))
+		stored, err := s.store.Sweeps(ctx)
+		if err != nil {
+			return err
+		}
+		s.record.wasFinished = slices.ContainsFunc(stored, func(other storage.Sweep) bool {
+			return other.Identity == s.record.identity && other.Winner != ""
+		})
+	}
+	return s.putUnfinished(ctx)
+}
+
+func (s *sweep) putUnfinished(ctx context.Context) error {
+	encoded, err := msgpack.Marshal(s.order)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(stored, func(other storage.Sweep) bool { return other.Identity == record.Identity }) {
-		return nil
-	}
-	return s.store.PutSweep(ctx, record)
+	return s.putWithoutWinner(ctx, slices.Concat(s.record.cells, s.order.dataKeys()), encoded)
 }
 
-func encodeResult(result *Result) ([]byte, error) { return msgpack.Marshal(result) }
+// putShard leaves only the cells, for a prune to spare until they are merged and used.
+func (s *sweep) putShard(ctx context.Context) error {
+	return s.putWithoutWinner(ctx, s.record.cells, nil)
+}
+
+// giveUpAfter leaves nothing to resume, if the error would only come again. It returns the error.
+func (s *sweep) giveUpAfter(ctx context.Context, err error) error {
+	isFinal := errors.Is(err, stages.ErrUsage) || errors.Is(err, stages.ErrDiverged)
+	if !isFinal || s.record.identity == "" {
+		return err
+	}
+	return errors.Join(err, s.putWithoutWinner(ctx, nil, nil))
+}
+
+func (s *sweep) putWithoutWinner(ctx context.Context, keys []storage.Key, order []byte) error {
+	if s.record.wasFinished {
+		return nil
+	}
+	return s.store.PutSweep(ctx, storage.Sweep{Identity: s.record.identity, Cells: keys, Request: order})
+}
+
+func (s *sweep) putFinished(ctx context.Context, result Result) error {
+	winner := result.Best.Identity()
+	result.Best = nil // the store has the run
+	body, err := msgpack.Marshal(&result)
+	if err != nil {
+		return err
+	}
+	return s.store.PutSweep(ctx, storage.Sweep{Identity: s.record.identity, Cells: s.record.cells, Winner: winner, Body: body})
+}
 
 func decodeResult(body []byte) (*Result, error) {
 	result := &Result{}
@@ -49,9 +95,9 @@ func decodeResult(body []byte) (*Result, error) {
 	return result, nil
 }
 
-// latest returns the most recent finished sweep that one of the runs won, or nil.
-func latest(ctx context.Context, store *storage.Store, runs stages.Runs) (*Result, error) {
-	stored, err := store.Sweeps(ctx)
+// Latest returns the most recent finished sweep that one of the runs won, or nil.
+func Latest(ctx context.Context, project *stages.Project, runs stages.Runs) (*Result, error) {
+	stored, err := project.Store.Sweeps(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ package sweep
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/pipeline"
@@ -32,7 +33,11 @@ type Request struct {
 	Settings stages.Settings
 	Ratings  []stages.Rating // in place of the "input" setting
 
-	Folds         int // to cross-validate; otherwise a fifth of the training rows validates
+	Folds int // to cross-validate; otherwise a fifth of the training rows validates
+	// FoldFiles, in place of Folds, each list the pairs that one fold holds out. There are then no
+	// test rows, unless the settings ask for some.
+	FoldFiles []string
+
 	Shard, Shards int // do only share Shard, from 1, of Shards, and fit no winner
 	Tag           string
 	Progress      func(stages.Event)
@@ -44,17 +49,20 @@ type Result struct {
 	Folds  int         `json:"folds"`
 	Fitted int         `json:"fitted"`         // fits of cells made now, one for each fold
 	Best   *stages.Run `json:"best,omitempty"` // the best cell, fitted on all training rows and scored on the test rows
+	Recipe *Recipe     `json:"-"`              // nil in a sweep that store format 1 holds
 }
 
 // sweep is a Request on its way.
 type sweep struct {
-	Request
-	store   *storage.Store
-	subject subject
+	order    order
+	store    *storage.Store
+	progress func(stages.Event)
+	subject  subject
 
-	data  *request.Resolved // the request for the rows that all cells share
-	chain *pipeline.Chain   // through split
-	cells []*candidate
+	data   *request.Resolved // the request for the rows that all cells share
+	chain  *pipeline.Chain   // through split
+	cells  []*candidate
+	record record
 }
 
 // Run scores a grid on validation rows, and then runs its best cell. It fits only what is not stored.
@@ -62,7 +70,11 @@ func Run(ctx context.Context, project *stages.Project, r Request) (*Result, erro
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	dataSettings, axes, err := parseAxes(r.Settings)
+	dataSettings, grid, err := parseAxes(r.Settings)
+	if err != nil {
+		return nil, err
+	}
+	foldFiles, err := newFoldFiles(r.FoldFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -72,29 +84,69 @@ func Run(ctx context.Context, project *stages.Project, r Request) (*Result, erro
 	}
 	defer release()
 
-	r.Folds = max(r.Folds, 1)
-	s := &sweep{Request: r, store: project.Store}
-	defer s.close()
-	if err := s.prepareData(ctx, dataSettings); err != nil {
-		return nil, err
-	}
-	s.subject, err = axes.subject(s.chain.Steps)
+	data, err := r.dataRequest(ctx, project.Store, dataSettings)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.addDefaultAxes(ctx, axes); err != nil {
+	s := &sweep{store: project.Store, progress: r.Progress}
+	s.order = order{
+		Grid:      maps.Clone(grid),
+		Folds:     max(r.Folds, len(foldFiles), 1),
+		FoldFiles: foldFiles,
+		Shard:     r.Shard,
+		Shards:    r.Shards,
+		Tag:       r.Tag,
+	}
+	defer s.close()
+	return s.carryOut(ctx, data, grid)
+}
+
+// dataRequest asks for the sweep's rows, which are the latest run's unless the settings name others.
+func (r Request) dataRequest(ctx context.Context, store *storage.Store, given settings.Values) (request.Request, error) {
+	data := request.Request{Given: given, Ratings: r.Ratings, Tag: r.Tag}
+	runs, err := store.Runs(ctx)
+	if err != nil && !errors.Is(err, storage.ErrNoStore) {
+		return data, err
+	}
+	if len(runs) > 0 && r.Ratings == nil {
+		data.Parent = &runs[0]
+	}
+	if len(r.FoldFiles) > 0 {
+		data.Given = withoutUsualSplit(given, data.Parent)
+	}
+	return data, nil
+}
+
+// carryOut does the sweep's order. It may add to the grid.
+func (s *sweep) carryOut(ctx context.Context, data request.Request, grid axes) (result *Result, err error) {
+	if err := s.prepareData(ctx, data); err != nil {
 		return nil, err
 	}
-	if err := s.addCells(ctx, axes); err != nil {
+	if err := s.readFoldFiles(ctx); err != nil {
 		return nil, err
 	}
-	return s.run(ctx)
+	s.subject, err = grid.subject(s.chain.Steps)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.addDefaultAxes(ctx, grid); err != nil {
+		return nil, err
+	}
+	if err := s.addCells(ctx, grid); err != nil {
+		return nil, err
+	}
+	result, err = s.run(ctx)
+	return result, s.giveUpAfter(ctx, err)
 }
 
 func (r Request) check() error {
 	switch {
 	case r.Folds < 0 || r.Folds > mostFolds:
 		return settings.Usagef("--folds takes a whole number from 2 to %d, not %d", mostFolds, r.Folds)
+	case len(r.FoldFiles) > 0 && r.Folds > 0:
+		return settings.Usagef("give --fold files or a number of --folds, not both")
+	case len(r.FoldFiles) > mostFolds:
+		return settings.Usagef("a sweep takes at most %d --fold files, not %d", mostFolds, len(r.FoldFiles))
 	case r.Shards < 0 || r.Shard > r.Shards || r.Shard < min(1, r.Shards):
 		return settings.Usagef("--shard takes I/N, where I is from 1 to N")
 	}
@@ -111,15 +163,9 @@ func (s *sweep) close() {
 }
 
 // prepareData reads and splits the ratings as a run would, but stores nothing yet.
-func (s *sweep) prepareData(ctx context.Context, given settings.Values) error {
-	r := request.Request{Pipeline: stages.Pipeline, Given: given, Ratings: s.Ratings, Tag: s.Tag, Progress: s.Progress}
-	runs, err := s.store.Runs(ctx)
-	if err != nil && !errors.Is(err, storage.ErrNoStore) {
-		return err
-	}
-	if len(runs) > 0 {
-		r.Parent = &runs[0]
-	}
+func (s *sweep) prepareData(ctx context.Context, r request.Request) (err error) {
+	r.Pipeline = stages.Pipeline
+	r.Progress = s.progress
 	s.data, err = r.Resolve(ctx)
 	if err != nil {
 		return err
@@ -128,8 +174,15 @@ func (s *sweep) prepareData(ctx context.Context, given settings.Values) error {
 	job.Store = s.store
 	job.Target = split.Name
 	job.Wanted = cellReads
+	if len(s.order.FoldFiles) > 0 { // they are checked against the test rows
+		job.Wanted = append(slices.Clone(cellReads), split.Test)
+	}
 	s.chain, err = job.Prepare(ctx)
-	return err
+	if err != nil {
+		return err
+	}
+	s.order.Data = storage.Run{Settings: job.Config.Values, Chosen: job.Chosen, Files: job.Config.Hashes(), Steps: s.chain.Steps}
+	return nil
 }
 
 func (s *sweep) run(ctx context.Context) (*Result, error) {
@@ -140,33 +193,27 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 	if err := s.chain.Save(ctx); err != nil {
 		return nil, err
 	}
-	record := newRecord(tasks)
-	if err := s.keep(ctx, record); err != nil {
+	if err := s.keep(ctx, tasks); err != nil {
 		return nil, err
 	}
-	result := &Result{Folds: s.Folds, Fitted: countFits(tasks)}
+	result := &Result{Folds: s.order.Folds, Fitted: countFits(tasks), Recipe: s.order.recipe()}
 	if err := s.score(ctx, tasks); err != nil {
 		return nil, err
 	}
 	result.Verdict = s.verdict()
-	if s.Shards > 0 {
-		return result, nil
+	if s.order.Shards > 0 {
+		return result, s.putShard(ctx)
 	}
 
 	best := slices.Index(result.Cells, result.Winner())
 	if best < 0 {
 		return nil, settings.Mark(stages.ErrDiverged, errors.New("every cell failed: "+result.Cells[0].Failed))
 	}
-	record.Body, err = encodeResult(result)
-	if err != nil {
-		return nil, err
-	}
 	result.Best, err = s.runWinner(ctx, s.cells[best])
 	if err != nil {
 		return nil, err
 	}
-	record.Winner = result.Best.Identity()
-	return result, s.store.PutSweep(ctx, record)
+	return result, s.putFinished(ctx, *result)
 }
 
 // verdict judges the cells that have been scored. Its axes are those of the whole grid, even in a shard.
@@ -186,9 +233,13 @@ func (s *sweep) verdict() Verdict {
 
 // runWinner fits a cell on all the training rows, scores it on the test rows, and stores it as a run.
 func (s *sweep) runWinner(ctx context.Context, c *candidate) (*stages.Run, error) {
+	s.order.Winner = stages.Pipeline.Identity(c.Job.Config)
+	if err := s.putUnfinished(ctx); err != nil {
+		return nil, err
+	}
 	job := c.Job
 	job.Store = s.store
-	job.Tag = s.Tag
+	job.Tag = s.order.Tag
 	job.Progress = func(e stages.Event) {
 		if !slices.Contains(request.DataStages, e.Stage) { // they have been reported
 			s.report(e)
@@ -204,7 +255,7 @@ func (s *sweep) runWinner(ctx context.Context, c *candidate) (*stages.Run, error
 }
 
 func (s *sweep) report(e stages.Event) {
-	if s.Progress != nil {
-		s.Progress(e)
+	if s.progress != nil {
+		s.progress(e)
 	}
 }

@@ -45,7 +45,7 @@ func (before lazyChain) then(ctx context.Context, more ...pipeline.Stage) lazyCh
 
 // plan returns this shard's tasks, fold by fold.
 func (s *sweep) plan(ctx context.Context) ([][]task, error) {
-	tasks := make([][]task, s.Folds)
+	tasks := make([][]task, s.order.Folds)
 	for number := range tasks {
 		var err error
 		tasks[number], err = s.planFold(ctx, s.fold(number))
@@ -62,7 +62,7 @@ func (s *sweep) planFold(ctx context.Context, f fold) (tasks []task, err error) 
 	folded := data.then(ctx, f.stage())
 	starts := map[storage.Key]lazyChain{}
 	for number, c := range s.cells {
-		if s.Shards > 0 && number%s.Shards != s.Shard-1 {
+		if s.order.Shards > 0 && number%s.order.Shards != s.order.Shard-1 {
 			continue
 		}
 		start := c.startKey()
@@ -112,7 +112,7 @@ func (s *sweep) score(ctx context.Context, tasks [][]task) error {
 	progress.Kind = stages.Advanced
 
 	var mutex sync.Mutex
-	finish := func(t task, result *score) {
+	finish := func(t task, result *foldScore) {
 		mutex.Lock()
 		defer mutex.Unlock()
 		t.cell.add(result)
@@ -141,7 +141,7 @@ func (s *sweep) score(ctx context.Context, tasks [][]task) error {
 	return nil
 }
 
-func (t task) do(ctx context.Context) (*score, error) {
+func (t task) do(ctx context.Context) (*foldScore, error) {
 	if err := t.chain.Follow(ctx, t.plan); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/metric"
@@ -27,7 +29,8 @@ func (v *Verdict) Metric() *metric.Metric { return metric.Find(v.By) }
 // Cell is one combination of settings, scored on the same rows as the others.
 type Cell struct {
 	Params stages.Settings `json:"params"`
-	// Value is the verdict's metric, or nil if the fit failed. JSON has it under the metric's name.
+	// Value is the verdict's metric, or nil if the fit failed. In a sweep it is the mean of the Folds, and
+	// so are the other figures. JSON has it under the metric's name.
 	Value     *float64   `json:"-" msgpack:"RMSE"`
 	Gap       float64    `json:"difference"` // the value less the best one
 	Interval  [2]float64 `json:"interval"`   // 95%, of the gap, resampling users
@@ -36,7 +39,15 @@ type Cell struct {
 	Converged bool       `json:"converged"`
 	Failed    string     `json:"failed,omitempty"`
 
-	Run        *stages.Run `json:"run,omitempty"` // in a comparison of runs
+	// A figure that is not known is nil. Store format 1 has few of them.
+	Folds     []float64          `json:"folds,omitempty"`      // the metric on each
+	SD        *float64           `json:"sd,omitempty"`         // of two or more folds, as of a sample
+	TrainRMSE *float64           `json:"train_rmse,omitempty"` // on the rows that the fit has seen
+	Baseline  *float64           `json:"baseline,omitempty"`   // the metric of the offsets alone, or of the most popular items
+	Others    map[string]float64 `json:"-"`                    // the other metrics by name, under which JSON has them
+
+	Run        *stages.Run `json:"run,omitempty"`  // in a comparison of runs
+	Name       string      `json:"name,omitempty"` // in its place, for another tool's predictions
 	Objectives []float64   `json:"-"`
 
 	by   *metric.Metric
@@ -61,27 +72,34 @@ func (c *Cell) MarshalJSON() ([]byte, error) {
 	return slices.Concat(metrics[:len(metrics)-1], []byte(","), own[1:]), nil
 }
 
-// metrics returns the verdict's metric, and any other that the cell's run has.
+// Figure returns the cell's value of any metric, or nil.
+func (c *Cell) Figure(m *metric.Metric) *float64 {
+	if m == c.by {
+		return c.Value
+	}
+	if value, ok := c.Others[m.Name]; ok {
+		return &value
+	}
+	return nil
+}
+
+// metrics returns the verdict's metric, and any other that the cell has.
 func (c *Cell) metrics() map[string]*float64 {
 	values := map[string]*float64{}
-	for _, m := range metric.All {
-		if c.Run != nil && c.Run.Has(m) {
-			value, _ := c.Run.Metrics.Value(m)
-			values[m.Name] = &value
-		}
+	for name, value := range c.Others {
+		values[name] = &value
 	}
 	values[c.by.Name] = c.Value
 	return values
 }
 
-// judge finds the best of the cells by their sums, and how far behind it each other one is.
+// judge finds the best of the cells by their values, and by their sums how far behind it each other one is.
 func judge(by *metric.Metric, cells []*Cell) Verdict {
 	v := Verdict{By: by.Name, Cells: cells, Axes: axesOf(cells)}
 	var fitted []*Cell
 	for _, cell := range cells {
 		cell.by = by
-		if cell.Failed == "" {
-			cell.Value = new(cell.sums.Value(by))
+		if cell.Value != nil {
 			fitted = append(fitted, cell)
 		}
 	}
@@ -95,6 +113,9 @@ func judge(by *metric.Metric, cells []*Cell) Verdict {
 		cell := fitted[j]
 		cell.Gap = *cell.Value - *best.Value
 		cell.Interval = draws.interval(cell.sums)
+		// The root of a mean over folds is not quite the mean of their roots, which the interval is about.
+		gapOfSums := cell.sums.Value(by) - best.sums.Value(by)
+		floats.AddConst(cell.Gap-gapOfSums, cell.Interval[:])
 		mayBeZero := cell.Interval[0] <= 0 && 0 <= cell.Interval[1]
 		cell.Tied = mayBeZero || cell.Behind() < *best.Value*negligible
 	})
