@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -13,7 +15,10 @@ import (
 type Artifact[T any] string
 
 // Named is an Artifact of any type.
-type Named interface{ Name() string }
+type Named interface {
+	Name() string
+	load(context.Context, *Chain) error
+}
 
 // Name is the artifact's name in manifests and results.
 func (a Artifact[T]) Name() string { return string(a) }
@@ -49,6 +54,26 @@ func (a Artifact[T]) Get(ctx context.Context, c *Chain) (*T, error) {
 		held.value = value
 	}
 	return held.value.(*T), nil
+}
+
+// Load brings artifacts into memory, side by side.
+func (c *Chain) Load(ctx context.Context, artifacts ...Named) error {
+	var group errgroup.Group
+	for _, artifact := range artifacts {
+		group.Go(func() error { return artifact.load(ctx, c) })
+	}
+	return group.Wait()
+}
+
+func (a Artifact[T]) load(ctx context.Context, c *Chain) error {
+	_, err := a.Get(ctx, c)
+	return err
+}
+
+// Loaded is Get after Chain.Load, when it can no longer fail.
+func (a Artifact[T]) Loaded(c *Chain) *T {
+	value, _ := a.Get(context.Background(), c)
+	return value
 }
 
 // heldArtifact is loaded at most once, however many forks of a chain read it.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/ingest"
@@ -56,42 +54,29 @@ func (r *Run) blame(err error) error {
 	return fmt.Errorf("run %d: %w", r.Number, err)
 }
 
-// recommenderArtifacts are what loadRecommender reads.
-var recommenderArtifacts = []pipeline.Named{optimize.Model, rank.Model, evaluate.NewItems, ingest.Titles, split.Train, split.Test}
+// What a model, and a recommender, are made of.
+var (
+	modelArtifacts       = []pipeline.Named{optimize.Model, rank.Model, evaluate.NewItems, ingest.Titles}
+	recommenderArtifacts = append([]pipeline.Named{split.Train, split.Test}, modelArtifacts...)
+)
 
 func loadModel(ctx context.Context, chain *pipeline.Chain) (*model.Model, error) {
-	var group errgroup.Group
-	rating := loadMeanwhile(ctx, &group, chain, optimize.Model)
-	ranking := loadMeanwhile(ctx, &group, chain, rank.Model)
-	added := loadMeanwhile(ctx, &group, chain, evaluate.NewItems)
-	titles := loadMeanwhile(ctx, &group, chain, ingest.Titles)
-	if err := group.Wait(); err != nil {
+	if err := chain.Load(ctx, modelArtifacts...); err != nil {
 		return nil, err
 	}
-	return model.New((*rating).With(*added), (*ranking).With(*added), *titles), nil
+	added := evaluate.NewItems.Loaded(chain)
+	rating := optimize.Model.Loaded(chain).With(added)
+	ranking := rank.Model.Loaded(chain).With(added)
+	return model.New(rating, ranking, ingest.Titles.Loaded(chain)), nil
 }
 
 func loadRecommender(ctx context.Context, chain *pipeline.Chain) (*model.Recommender, error) {
-	var group errgroup.Group
-	train := loadMeanwhile(ctx, &group, chain, split.Train)
-	test := loadMeanwhile(ctx, &group, chain, split.Test)
-	var m *model.Model
-	group.Go(func() (err error) {
-		m, err = loadModel(ctx, chain)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	if err := chain.Load(ctx, recommenderArtifacts...); err != nil {
 		return nil, err
 	}
-	return model.NewRecommender(m, *train, *test), nil
-}
-
-// loadMeanwhile returns where an artifact will be once the group has finished.
-func loadMeanwhile[T any](ctx context.Context, group *errgroup.Group, chain *pipeline.Chain, artifact pipeline.Artifact[T]) **T {
-	loaded := new(*T)
-	group.Go(func() (err error) {
-		*loaded, err = artifact.Get(ctx, chain)
-		return err
-	})
-	return loaded
+	m, err := loadModel(ctx, chain)
+	if err != nil {
+		return nil, err
+	}
+	return model.NewRecommender(m, split.Train.Loaded(chain), split.Test.Loaded(chain)), nil
 }

@@ -43,7 +43,12 @@ func (p *Project) Prune(ctx context.Context, rules Pruning) (*Pruned, error) {
 		}
 		return numbers, err
 	}
-	options := storage.PruneOptions{Choose: choose, OldSweeps: rules.KeepLast > 0, DryRun: rules.DryRun, Waiting: rules.Waiting}
+	options := storage.PruneOptions{
+		Choose:    choose,
+		OldSweeps: rules.KeepLast > 0,
+		DryRun:    rules.DryRun,
+		Waiting:   rules.Waiting,
+	}
 	plan, err := p.Store.Prune(ctx, options)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,8 @@ func makeChoices() (all []rating) {
 				chance, stars = 0.9-float64(i)/100, 2+rng.IntN(4)
 			}
 			if rng.Float64() < chance {
-				all = append(all, rating{user: fmt.Sprint(u + 1), item: fmt.Sprint(i + 1), value: float64(stars), time: 1e9 + len(all)})
+				user, item := fmt.Sprint(u+1), fmt.Sprint(i+1)
+				all = append(all, rating{user: user, item: item, value: float64(stars), time: 1e9 + len(all)})
 			}
 		}
 	}
@@ -212,14 +213,18 @@ func TestANewUserGetsTheirShelf(t *testing.T) {
 		f.write("rated.csv", "2,5\n6,4\n10,5\n")
 		f.write("basket.txt", "2\n6\n10\n")
 		shelf := strings.Fields("2 6 10 14 18 22 26 30 34 38 42 46 50 54 58")
-		for _, line := range []string{"recommend --explain --my-ratings rated.csv", "recommend --explain --my-ratings basket.txt", "similar 2"} {
-			for _, p := range ask[[]rankedPick](f, line+" --top 4") {
-				isRecommendation := strings.HasPrefix(line, "recommend")
+		for _, file := range []string{"rated.csv", "basket.txt"} {
+			for _, p := range ask[[]rankedPick](f, "recommend --explain --top 4 --my-ratings "+file) {
 				isExplained := len(p.Because) > 0 && slices.Contains(shelf[:3], p.Because[0].Item)
 				isPredicted := p.Predicted != nil
-				if !slices.Contains(shelf, p.Item) || isExplained != isRecommendation || isPredicted != (isRecommendation && name == "ratings") {
-					t.Errorf("on %s, %s lists %+v", name, line, p)
+				if !slices.Contains(shelf, p.Item) || !isExplained || isPredicted != (name == "ratings") {
+					t.Errorf("on %s, %s gets %+v", name, file, p)
 				}
+			}
+		}
+		for _, p := range ask[[]pick](f, "similar 2") {
+			if !slices.Contains(shelf, p.Item) {
+				t.Errorf("on %s, item %s is near to item 2", name, p.Item)
 			}
 		}
 	}
@@ -245,8 +250,11 @@ func TestRankSweepsAndComparisonsGoByNDCG(t *testing.T) {
 
 	worse := ask[rankedRun](f, "run evaluate --rank-features 1")
 	cells := ask[struct{ Groups []struct{ Cells []ndcgCell } }](f, "compare --by ndcg").Groups[0].Cells
-	if cells[0].Run.Number != 1 || cells[1].Interval[1] >= 0 || cells[0].RMSE != cells[1].RMSE || f.run("show best").Number != 1 {
+	if cells[0].Run.Number != 1 || cells[1].Interval[1] >= 0 || cells[0].RMSE != cells[1].RMSE {
 		t.Errorf("the comparison is %+v", cells)
+	}
+	if best := f.run("show best").Number; best != 1 {
+		t.Errorf("of two runs with one RMSE, run %d is the best", best)
 	}
 	f.expectNear("the worse run's NDCG", cells[1].NDCG, worse.Metrics.NDCG, 1e-12)
 }

@@ -132,8 +132,8 @@ func (m manifest) names() (names []string) {
 }
 
 func (f folder) foreign(name string) error {
-	return fmt.Errorf("export would overwrite %s, which it did not write or which has been changed: move it, or give another --out",
-		filepath.Join(f.path, name))
+	return fmt.Errorf("export would overwrite %s, which it did not write or which has been changed: "+
+		"move it, or give another --out", filepath.Join(f.path, name))
 }
 
 // readManifest returns an empty manifest if there is none.

@@ -59,7 +59,8 @@ func (f *Finder) FindWhole(text string) (string, error) {
 		return f.theOnly(text, whole)
 	}
 	if part := f.partly(text); len(part) == 1 {
-		return "", fmt.Errorf("%w %q; the nearest is %s, %s", ErrNoItem, text, f.titles.Items[part[0]], f.titles.Names[part[0]])
+		id, title := f.titles.Items[part[0]], f.titles.Names[part[0]]
+		return "", fmt.Errorf("%w %q; the nearest is %s, %s", ErrNoItem, text, id, title)
 	}
 	return f.theOnly(text, nil)
 }

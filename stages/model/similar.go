@@ -147,7 +147,8 @@ func (r *Recommender) SimilarUsers(user string, metric Metric, o Options) ([]Nei
 	candidates := space.index.Subset(r.passingUsers(o))
 	neighbours := []Neighbour{}
 	for _, c := range space.nearest([]int32{int32(self)}, candidates, cmp.Or(o.Top, defaultSimilar))[0] {
-		neighbours = append(neighbours, Neighbour{User: r.users[c.Item], Score: c.Score, Ratings: r.train.ByUser.Count(int(c.Item))})
+		rows := r.train.ByUser.Count(int(c.Item))
+		neighbours = append(neighbours, Neighbour{User: r.users[c.Item], Score: c.Score, Ratings: rows})
 	}
 	return neighbours, nil
 }

@@ -12,7 +12,9 @@ const ratingExponent = 0.5
 // Estimate returns the items that have no training rows, but an attribute among the titles or a given
 // vector. It returns nil if there are none. Given holds only Items and Rating, the rating model's frozen
 // vectors. It may be nil, and so may one of the models.
-func Estimate(rating *lowrank.Model, ranking *lowrank.Ranking, titles *ratings.Titles, given *lowrank.NewItems) *lowrank.NewItems {
+func Estimate(rating *lowrank.Model, ranking *lowrank.Ranking, titles *ratings.Titles,
+	given *lowrank.NewItems,
+) *lowrank.NewItems {
 	trained, counts := itemsOf(rating, ranking)
 	if given == nil {
 		given = &lowrank.NewItems{}

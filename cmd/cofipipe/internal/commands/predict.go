@@ -97,7 +97,8 @@ func printPredictions(c *call, m *model.Model, predictions []model.Prediction) e
 		}
 	}
 	if fallbacks > 0 {
-		c.notef("%d of %d fell back on offsets or attributes, for a user or an item without training rows.", fallbacks, len(predictions))
+		c.notef("%d of %d fell back on offsets or attributes, for a user or an item without training rows.",
+			fallbacks, len(predictions))
 	}
 	switch {
 	case c.Bool("json"):

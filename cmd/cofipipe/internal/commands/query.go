@@ -101,7 +101,8 @@ func itemListOptions(c *call, m *model.Model) (model.Options, error) {
 	}
 	note := func(flag string, names []string) {
 		if unknown := m.Unknown(names); len(unknown) > 0 {
-			c.notef("%d of the %d lines of --%s name no item in the model, such as %q.", len(unknown), len(names), flag, unknown[0])
+			c.notef("%d of the %d lines of --%s name no item in the model, such as %q.",
+				len(unknown), len(names), flag, unknown[0])
 		}
 	}
 	note("only", options.Only)

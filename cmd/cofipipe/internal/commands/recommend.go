@@ -24,7 +24,7 @@ func recommendCommand() command {
 				purpose: "A new user, from rows of id or title, with or without a rating; no retraining",
 				line:    "cofipipe recommend --my-ratings mine.csv",
 			},
-			{purpose: "Horror films that are in stock", line: "cofipipe recommend --user 196 --genre horror --only stock.txt"},
+			{purpose: "Horror in stock", line: "cofipipe recommend --user 196 --genre horror --only stock.txt"},
 			{purpose: "Every user", line: "cofipipe recommend --all --top 10 > picks.csv"},
 		},
 		flags: append([]cli.Flag{

@@ -11,8 +11,8 @@ import (
 func RankingWords(run *stages.Run) string {
 	ranking := run.Rank
 	if ranking.Popular && ranking.HalfLife > 0 {
-		return fmt.Sprintf("the items most popular lately (half-life %s days), since no model beat them within the training rows",
-			Brief(ranking.HalfLife))
+		return fmt.Sprintf("the items most popular lately (half-life %s days), "+
+			"since no model beat them within the training rows", Brief(ranking.HalfLife))
 	}
 	if ranking.Popular {
 		return "the most popular items, since no model beat them within the training rows"
