@@ -70,7 +70,11 @@ func TestFlippedBits(t *testing.T) {
 	sp := newSpecimen(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	reaches := []int{16, 80, 400, pageSize} // most flips go where bbolt keeps its headers and links
-	for range *flips {
+	count := *flips
+	if testing.Short() {
+		count /= 5
+	}
+	for range count {
 		page := random.IntN(len(sp.file) / pageSize)
 		offset := random.IntN(reaches[random.IntN(len(reaches))])
 		bit := random.IntN(8)
