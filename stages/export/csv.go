@@ -23,8 +23,8 @@ func SpreadsheetText(text string) string {
 	return "'" + text
 }
 
-// csv writes a line for each row: its id, an item's title, its columns and its factors.
-func (t table) csv() []byte {
+// header names what each row has: its id, an item's title, its columns and its factors.
+func (t table) header() []string {
 	header := []string{t.side}
 	if t.titles != nil {
 		header = append(header, "title")
@@ -35,7 +35,11 @@ func (t table) csv() []byte {
 	for f := range t.rank {
 		header = append(header, fmt.Sprint("f", f+1))
 	}
-	return inParts(header, len(t.ids), func(text []byte, q *quoter, row int) []byte {
+	return header
+}
+
+func (t table) csv() []byte {
+	return inParts(t.header(), len(t.ids), func(text []byte, q *quoter, row int) []byte {
 		if id := t.ids[row]; t.titles != nil {
 			text = append(text, q.quote(id, t.titles.Name(id))...)
 		} else {

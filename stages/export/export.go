@@ -26,7 +26,7 @@ var Definition = pipeline.Define(Name, Stage)
 type Settings struct {
 	Out string `name:"out" path:"FOLDER" help:"where to export; by default a folder for each run, beside the store"`
 
-	Format string `name:"format" default:"csv" choices:"csv npy mat" help:"format of the export"`
+	Format string `name:"format" default:"csv" choices:"csv npy mat parquet" help:"format of the export"`
 }
 
 // listing is the artifact of the stage: the hash of each file, by name.
@@ -44,7 +44,7 @@ func FactsOf(steps pipeline.Steps) *Facts { return pipeline.Facts[Facts](steps, 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
 	return pipeline.Stage{
-		Version: 1,
+		Version: 2,
 		Reads:   []pipeline.Named{optimize.Model, rank.Model, evaluate.NewItems, ingest.Titles},
 		Do:      s.export,
 		Copy: &pipeline.Copy{

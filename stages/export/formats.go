@@ -67,6 +67,11 @@ func (m models) render(format string) (files map[string][]byte, err error) {
 			files[t.prefix+t.side+"s.csv"] = t.csv()
 		case "npy":
 			maps.Copy(files, t.npyFiles())
+		case "parquet":
+			files[t.prefix+t.side+"s.parquet"], err = t.parquet()
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
 	if format == "mat" {

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/stages/internal/input"
@@ -24,12 +25,15 @@ type Facts struct {
 	Duplicates    int        `json:"duplicates"`             // ratings that a later one of the same user and item replaced
 	Skipped       int        `json:"skipped,omitempty"`      // rows that hold the missing value
 	WithoutUser   int        `json:"without_user,omitempty"` // rows of implicit data that name no user
+	WithoutItem   int        `json:"without_item,omitempty"` // or no item
 	NotPositive   int        `json:"not_positive,omitempty"` // and those with a count of 0 or less
+	RoundedIDs    int        `json:"rounded_ids,omitempty"`  // ratings with an id that a spreadsheet has rounded
 	Overlap       int        `json:"overlap,omitempty"`      // pairs that both the input and the test file have
 	Titled        int        `json:"titled"`                 // items with a title
 	TitlesProblem string     `json:"titles_problem,omitempty"`
 	FirstUser     string     `json:"-"` // for examples
 	HasTimes      bool       `json:"has_times"`
+	EqualTimes    bool       `json:"equal_times,omitempty"` // every rating has the same time
 	TimesProblem  string     `json:"times_problem,omitempty"`
 	Mine          []MyRating `json:"my_ratings,omitempty"`
 }
@@ -77,10 +81,28 @@ func NeedTimes(steps pipeline.Steps, setting string) error {
 	return source.Badf("%s needs the ratings' times: %s", setting, cmp.Or(facts.TimesProblem, "the input has none"))
 }
 
+// NeedOrderInTime is NeedTimes for a setting that must tell older ratings from newer ones.
+func NeedOrderInTime(steps pipeline.Steps, setting string) error {
+	facts := FactsOf(steps)
+	if facts != nil && facts.EqualTimes {
+		return source.Badf("%s needs older and newer ratings, but all have the same time; give --split random", setting)
+	}
+	return NeedTimes(steps, setting)
+}
+
+// allEqual reports whether the input has times, and they and the test file's are all the same.
+func allEqual(seconds, testSeconds []uint32) bool {
+	differs := func(s uint32) bool { return s != seconds[0] }
+	return len(seconds) > 0 && !slices.ContainsFunc(seconds, differs) && !slices.ContainsFunc(testSeconds, differs)
+}
+
 func newFacts(data, test *input.Data) *Facts {
 	return &Facts{
 		Feedback:     feedbackOf(data),
 		WithoutUser:  data.NoUser + test.NoUser,
+		WithoutItem:  data.NoItem + test.NoItem,
+		RoundedIDs:   data.Rounded + test.Rounded,
+		EqualTimes:   allEqual(data.Times.Seconds, test.Times.Seconds),
 		NotPositive:  data.NotPositive + test.NotPositive,
 		Format:       data.Format,
 		Columns:      data.Columns,

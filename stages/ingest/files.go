@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -30,16 +31,18 @@ func readRatings(ctx context.Context, w *pipeline.Work, setting string, options 
 	return &input.Data{Table: &ratings.Table{}}, nil
 }
 
-// readTitles notes a bad file in the facts, for check to judge.
-func readTitles(ctx context.Context, w *pipeline.Work, facts *Facts) (*ratings.Titles, error) {
+// readTitles reads the titles file, or else takes the input's own column of titles.
+// It notes a bad file in the facts, for check to judge.
+func readTitles(ctx context.Context, w *pipeline.Work, facts *Facts, data *input.Data) (*ratings.Titles, error) {
+	own := cmp.Or(data.Titles, &ratings.Titles{})
 	file, err := pipeline.Open[*source.File](w, "titles")
 	if file == nil || err != nil {
-		return &ratings.Titles{}, err
+		return own, err
 	}
 	titles, err := input.Titles(ctx, file)
 	if errors.Is(err, source.ErrBad) {
 		facts.TitlesProblem = err.Error()
-		return &ratings.Titles{}, nil
+		return own, nil
 	}
 	return titles, err
 }

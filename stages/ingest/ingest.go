@@ -2,7 +2,9 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
@@ -19,7 +21,7 @@ var Definition = pipeline.Define(Name, Stage)
 
 // Settings say which files to read, and how.
 type Settings struct {
-	Input []string `name:"input" path:"FILE" help:"ratings: a table, a matrix or a MAT file; a MovieLens folder or zip; - for standard input"`
+	Input []string `name:"input" path:"FILE" help:"ratings or clicks as CSV, Parquet, xlsx, JSON or MAT; a folder or a zip; - for standard input; repeat it to read several files as one"`
 
 	Dataset string `name:"dataset" choices:"sample ml-100k ml-1m ml-10m ml-20m ml-25m ml-latest-small" key:"-" help:"the built-in synthetic sample, or a MovieLens set to download once"`
 
@@ -31,15 +33,19 @@ type Settings struct {
 
 	Feedback string `name:"feedback" default:"auto" neutral:"auto" choices:"auto ratings implicit" help:"implicit: a row only says that the user chose the item; auto takes two columns, equal values and counts such as plays that way"`
 
-	Variable string `name:"variable" help:"the variable of a MAT file that holds the ratings"`
+	Variable string `name:"variable" help:"the variable of a MAT file, or the sheet of a workbook, that holds the ratings"`
 
-	TestVariable string `name:"test-variable" help:"the variable that holds the test ratings, in the test file or else the input"`
+	TestVariable string `name:"test-variable" help:"the variable or sheet that holds the test ratings or a mask for them, in the test file or else the input"`
 
 	Rows string `name:"rows" choices:"items users" help:"read the input as a matrix with these as its rows"`
 
-	Missing string `name:"missing" help:"the value that stands for no rating"`
+	Missing string `name:"missing" help:"the number or word that stands for no rating"`
 
 	Columns string `name:"columns" help:"which columns hold the user, item, rating and time"`
+
+	Ignore string `name:"ignore" help:"columns to leave out, such as those of a matrix that are not items or users, with commas between them"`
+
+	DateOrder string `name:"date-order" choices:"dmy mdy" help:"whether 01/02/2024 has the day or the month first, if no other date in the file shows it"`
 }
 
 // The artifacts of the stage. A table that was not given is empty.
@@ -54,11 +60,35 @@ const (
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
-	return pipeline.Stage{Version: 2, MayRefuse: true, Check: s.check, Do: s.read}
+	return pipeline.Stage{Version: 3, MayRefuse: true, Check: s.check, Do: s.read}
 }
 
 func (s Settings) options() input.Options {
-	return input.Options{Variable: s.Variable, Rows: s.Rows, Missing: s.Missing, Columns: s.Columns, Feedback: s.Feedback}
+	return input.Options{
+		Variable:  s.Variable,
+		Rows:      s.Rows,
+		Missing:   s.Missing,
+		Columns:   s.Columns,
+		Ignore:    s.Ignore,
+		Feedback:  s.Feedback,
+		DateOrder: s.DateOrder,
+	}
+}
+
+// testOptions read the test file as the input turned out to be.
+func (s Settings) testOptions(data *input.Data, isSameFile bool) input.Options {
+	options := s.options()
+	options.Feedback = feedbackOf(data)
+	options.DateOrder = cmp.Or(data.DateOrder, s.DateOrder)
+	if s.TestVariable != "" || isSameFile {
+		options.Variable = s.TestVariable
+	}
+	// Beside ratings on a wider scale, a matrix of 0 and 1 can only be a mask.
+	isBeyondZeroAndOne := func(value float32) bool { return value != 0 && value != 1 }
+	if data.Variable != "" && slices.ContainsFunc(data.Table.ByUser.Value, isBeyondZeroAndOne) {
+		options.MaskOf = data.Variable
+	}
+	return options
 }
 
 func (s Settings) check(steps pipeline.Steps) error {
@@ -77,12 +107,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	testOptions := s.options()
-	testOptions.Feedback = feedbackOf(data)
-	if s.TestVariable != "" || w.SameFile("input", "test") {
-		testOptions.Variable = s.TestVariable
-	}
-	testData, err := readRatings(ctx, w, "test", testOptions)
+	testData, err := readRatings(ctx, w, "test", s.testOptions(data, w.SameFile("input", "test")))
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +116,7 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	titles, err := readTitles(ctx, w, facts)
+	titles, err := readTitles(ctx, w, facts, data)
 	if err != nil {
 		return nil, err
 	}

@@ -56,7 +56,7 @@ func Stage(s Settings) pipeline.Stage {
 
 func (s Settings) check(steps pipeline.Steps) error {
 	if s.Split == ratings.ByTime {
-		return ingest.NeedTimes(steps, "--split time")
+		return ingest.NeedOrderInTime(steps, "--split time")
 	}
 	return nil
 }

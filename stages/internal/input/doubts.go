@@ -33,7 +33,8 @@ func checkColumnOrder(data *Data, hasValues bool) error {
 	ids := [...][]string{userRole: data.Table.Users, itemRole: data.Table.Items}
 	profiles := [...]profile{userRole: profileOf(ids[userRole]), itemRole: profileOf(ids[itemRole])}
 	staysBelow := func(r role, top float64) bool { return profiles[r].numeric && profiles[r].largest <= top }
-	if staysBelow(userRole, starScale) && staysBelow(itemRole, starScale) && data.Duplicates > data.Table.Len() {
+	bothLikeStars := staysBelow(userRole, starScale) && staysBelow(itemRole, starScale)
+	if hasValues && bothLikeStars && data.Duplicates > data.Table.Len() {
 		return fmt.Errorf("most rows repeat the first two columns of another; %s; if it is a list, confirm it with --columns 1,2,3",
 			matrixHint)
 	}
@@ -178,11 +179,11 @@ func (s scale) isMarker(value float32) bool {
 	span := s.high - s.low
 	gap := max(s.low-value, value-s.high)
 	switch {
-	case value < 0 && s.low > 0: // a scale that is true below 0 has 0 or other negative values too
-		return true
-	case value < 0 && s.low == 0:
-		return gap >= span || s.high >= starScale && -value < s.high/2
-	case value < 0, slices.Contains(usualMarkers, value):
+	case value == -1 && s.low >= 0: // a true scale from -1 has a 0, and does not go far above it
+		return s.low > 0 || s.high >= starScale
+	case value < 0:
+		return gap > span
+	case slices.Contains(usualMarkers, value):
 		return gap >= span
 	}
 	return gap > 2*span && s.share >= commonShare

@@ -100,12 +100,13 @@ func (f *Features) readTable(t table.Table) error {
 	})
 }
 
-// isFeature reports whether a spare column holds a feature: not a title, nor other text, nor the offsets of our own export.
+// isFeature reports whether a spare column holds a feature: not a title, nor other text,
+// nor the column that our own export has before its features.
 func (l *layout) isFeature(at int) bool {
 	name := table.Field(l.names, at)
 	isTitle := titleRole.isNamed(name) && !itemWord().MatchString(plainName(name))
-	isExportedOffset := name == "offset" && table.Field(l.names, at+1) == "f1"
-	return !isTitle && !isExportedOffset && slices.ContainsFunc(l.column(at), isQuantity)
+	isOurExtra := (name == "offset" || name == "popularity") && table.Field(l.names, at+1) == "f1"
+	return !isTitle && !isOurExtra && slices.ContainsFunc(l.column(at), isQuantity)
 }
 
 func (v *Vectors) add(id string, fields []string, columns []int) error {

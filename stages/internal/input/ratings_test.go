@@ -9,135 +9,243 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/cofipipe/cofipipe/stages/internal/source"
+	"golang.org/x/text/encoding/unicode"
 )
 
-func text(content string) *source.File { return source.FromBytes("f", []byte(content)) }
-
-// list spells a table as "user item rating@time; ...".
-func list(d *Data) string {
-	var rows []string
-	m := d.Table.ByUser
-	for u, user := range d.Table.Users {
-		for at := m.Start[u]; at < m.Start[u+1]; at++ {
-			row := fmt.Sprint(user, " ", d.Table.Items[m.Index[at]], " ", m.Value[at])
-			if d.Times.Seconds != nil {
-				row += fmt.Sprint("@", d.Times.Seconds[at])
-			}
-			rows = append(rows, row)
-		}
-	}
-	return strings.Join(rows, "; ")
-}
-
-type example struct {
-	content string
-	options Options
-	want    string
-}
-
-const clean = "1 10 4.5; 2 7 3"
+const (
+	clean      = "1 10 4.5; 2 7 3"
+	cleanPairs = "1 10; 2 7"
+)
 
 func utf16(content string) string {
-	encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
-	return encoded
+	return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content))
 }
 
-var readable = map[string]example{
+var textExamples = map[string]example{
 	"tabs":           {content: "2\t7\t3\n1\t10\t4.5", want: clean},
 	"colons, CR":     {content: "1::10::4.5\r2::7::3\r", want: clean},
 	"spaces":         {content: "  1  10 4.5 \n2 7\t3\n", want: clean},
 	"BOM, reordered": {content: "\uFEFFMovie ID,RATING,userId\r\n10,4.5,1\r\n7,3,2\r\n", want: clean},
 	"UTF-16":         {content: utf16("user\titem\trating\r\n1\t10\t4.5\r\n2\t7\t3\r\n"), want: clean},
-	"Windows-1252":   {content: "Zo\xeb,x,1\n", want: "Zoë x 1"},
+	"two encodings":  {content: "Zo\xeb,x,1\nZoë,y,2\n", want: "Zoë x 1; Zoë y 2"},
 	"Excel":          {content: "sep=;\nMy ratings;;\n;;\nuser;item;rating\n1;10;4,5\n\n2;7;3\n;;\n", want: clean},
 	"pandas":         {content: ",user,item,rating\n0,1.0,10.0,4.5\n1,2.0,7.0,3.0\n", want: clean},
 	"pandas unnamed": {content: ",0,1,2\n0,1,10,4.5\n1,2,7,3\n", want: clean},
 	"R":              {content: "\"user\" \"item\" \"rating\"\n\"1\" 1 1e+01 4.5\n\"2\" 2 7 3\n", want: clean},
-	"NumPy":          {content: "# item user rating\n1.0000e+01 1.0000e+00 4.5000e+00\n7.0000e+00 2.0000e+00 3.0000e+00\n", want: clean},
+	"NumPy":          {content: "# item user rating\n1.00e+01 1.00e+00 4.50e+00\n7.00e+00 2.00e+00 3.00e+00\n", want: clean},
 	"Matrix Market":  {content: "%%MatrixMarket matrix coordinate real general\n2 10 2\n1 10 4.5\n2 7 3\n", want: clean},
+	"psql":           {content: " user | item | stars\n-----+-----+-----\n 1 | 10 | 4.5\n 2 | 7 | 3\n(2 rows)\n", want: clean},
+	"MySQL": {
+		content: "+----+\n| user | item | stars |\n+----+\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n+----+\n",
+		want:    clean,
+	},
+	"header apart":   {content: "item:token user:token rating:float\n10\t1\t4.5\n7\t2\t3\n", want: clean},
 	"quoted reviews": {content: "user,text,item,stars\n1,\"a,\n\"\"b\"\"\",10,4.5\n2,5\" disk,7,3\n", want: clean},
-	"numbers":        {"4.5,10,1\n3,7,2\n", Options{Columns: "3,2,1"}, clean},
-	"names":          {"Note,Wer,Was\n4.5,1,10\n3,2,7\n", Options{Columns: "wer,was,note"}, clean},
-	"given header":   {"10,x,1,4.5\n7,y,2,3\n", Options{Columns: "item,-,user,rating"}, clean},
-	"one role":       {"user,item,a,b\n1,10,0,4.5\n2,7,0,3\n", Options{Columns: "rating=b"}, clean},
-	"missing":        {"1,10,4.5\n2,7,3\n3,3,0\n4,4,\n", Options{Missing: "0"}, clean},
-	"ids":            {content: "007,x,1\n7,x,0\n034545104X,x,-10\n9007199254740993,x,0.5\n2000000000,x,2\n", want: "7 x 0; 007 x 1; 034545104X x -10; 2000000000 x 2; 9007199254740993 x 0.5"},
-	"newest":         {content: "a,x,1,200\na,x,5,100\n", want: "a x 1@200"},
-	"last":           {content: "a,x,1\na,x,5\n", want: "a x 5"},
-	"times":          {content: "a,x,1,2001-09-09T01:46:40Z\nb,x,2,1000000000123\nc,x,3,1970-01-02\n", want: "a x 1@1000000000; b x 2@1000000000; c x 3@86400"},
-	"matrix":         {"5,0\n0,0\n1,2\n", Options{Rows: "items"}, "1 1 5; 1 3 1; 2 3 2"},
-	"blank row":      {"5,\n,\n0,2\n", Options{Rows: "users", Missing: "NA"}, "1 1 5; 3 1 0; 3 2 2"},
-	"pivot":          {"userId,7,10\n1,,4.5\n2,3,\n", Options{Rows: "users"}, clean},
-	"R matrix":       {"a b\nx 1 NA\ny NA 2\n", Options{Rows: "items"}, "a x 1; b y 2"},
-	"mask":           {content: "# name: Y\n# type: matrix\n# rows: 1\n# columns: 3\n 0 4 5\n# name: R\n# type: bool matrix\n# ndims: 2\n 1 3\n 1\n 0\n 1\n", want: "1 1 0; 3 1 5"},
+	"RFC 4180":       {content: `u,"a\""b",1` + "\n" + `v,"c\""",2`, want: `u a\"b 1; v c\" 2`},
+	"backslashes":    {content: `u;"a\"b";1` + "\n" + `"v";"c\"";"2"`, want: `u a"b 1; v c" 2`},
+	"guarded ids":    {content: "'@a,'=x,1\n'b,-3,2\n", want: "'b -3 2; @a =x 1"},
+	"ids": {
+		content: "007,x,1\n7,x,0\n034545104X,x,-10\n9007199254740993,x,0.5\n2000000000,x,2\n",
+		want:    "7 x 0; 007 x 1; 034545104X x -10; 2000000000 x 2; 9007199254740993 x 0.5",
+	},
+	"last duplicate": {content: "a,x,1\na,x,5\n", want: "a x 5"},
+	"missing zero":   {content: "1,10,4.5\n2,7,3\n3,3,0\n4,4,\n", options: Options{Missing: "0"}, want: clean},
+	"missing word":   {content: "1,10,4.5\n2,7,3\n3,3,not seen\n", options: Options{Missing: "Not seen"}, want: clean},
+
+	"empty":         {refusal: "no ratings"},
+	"bad first row": {content: "a,x,five\nb,y,3\n", refusal: "five"},
+	"split decimal": {content: "user,item,rating\n5,2,3\n5,3,3,5\n6,3,3\n", refusal: "line 3"},
+	"thousands":     {content: "a;x;1,234\n", refusal: "thousands"},
+	"totals":        {content: "1,2,3\nTotal,2,4\n", refusal: "totals"},
+	"open quote":    {content: "1,2,3\n\"1,3,3\n1,4,3\n", refusal: "line 2: a quote"},
+	"long id":       {content: strings.Repeat("x", 2000) + ",2,3\n", refusal: "limit of 1024"},
+	"rounded ids":   {content: "1,9.78014E+12,3\n2,9.78014E+12,4\n", refusal: "a spreadsheet has rounded"},
+	"binary":        {content: "abc\x00\x01", refusal: "neither text"},
 }
 
-func TestReadableFiles(t *testing.T) {
-	for name, e := range readable {
-		if d, err := Ratings(t.Context(), text(e.content), e.options); err != nil {
-			t.Errorf("%s: %v", name, err)
-		} else if got := list(d); got != e.want {
-			t.Errorf("%s: got %q, want %q", name, got, e.want)
+func TestText(t *testing.T) { checkRatings(t, textExamples) }
+
+func TestAFaultFarDownHasItsLine(t *testing.T) {
+	many := lines(20000, func(i int) string { return fmt.Sprintf("%d,%d,%d", i/50+1, i, i%5) })
+	checkRatings(t, map[string]example{
+		"empty rating": {content: many + "1,2,\n", refusal: `f: line 20001: the rating is missing ("")`},
+		"NaN":          {content: many + "1,2,NaN\n", refusal: `line 20001: the rating is missing ("NaN")`},
+		"huge":         {content: many + "1,2,1e200\n", refusal: `line 20001: the rating "1e200"`},
+		"lost id":      {content: many + "\nNA,2,3\n", refusal: `line 20002: the user id is missing in "NA,2,3"`},
+		"short row":    {content: many + "1,2\n" + many + "x\n", refusal: `line 20001: "1,2" has 2 fields`},
+		"first of two": {content: many + "1,\x01,3\n1,2,x\n", refusal: "line 20001: the item id"},
+		"long line":    {content: many + strings.Repeat("x", 9<<20), refusal: "line 20001: longer than"},
+	})
+}
+
+var roleExamples = map[string]example{
+	"numbers":      {content: "4.5,10,1\n3,7,2\n", options: Options{Columns: "3,2,1"}, want: clean},
+	"names":        {content: "Note,Wer,Was\n4.5,1,10\n3,2,7\n", options: Options{Columns: "wer,was,note"}, want: clean},
+	"given header": {content: "10,x,1,4.5\n7,y,2,3\n", options: Options{Columns: "item,-,user,rating"}, want: clean},
+	"own words":    {content: "user,item,rating\n1,10,4.5\n2,7,3\n", options: Options{Columns: "item,user,rating"}, want: clean},
+	"one role":     {content: "user,item,a,b\n1,10,0,4.5\n2,7,0,3\n", options: Options{Columns: "rating=b"}, want: clean},
+	"ignored":      {content: "user,item,score,stars\n1,10,0,4.5\n2,7,0,3\n", options: Options{Ignore: "score"}, want: clean},
+	"rarer names":  {content: "Consumer_ID,Venue_ID,Overall_Rating,Food_Rating\n1,10,4.5,1\n2,7,3,2\n", want: clean},
+	"my score":     {content: "user,item,rating,my_score\n1,10,2.2,4.5\n2,7,3.1,3\n", want: clean},
+	"age rating":   {content: "user,item,rating,score\n1,10,PG,4.5\n2,7,R,3\n", want: clean},
+	"user first":   {content: "who,movie,rating\n1,10,4.5\n2,7,3\n", want: clean},
+	"our lists":    {content: "user,rank,item,title,score,ratings\n1,1,10,,4.5,9\n2,1,7,,3,8\n", want: clean},
+
+	"user not first": {content: "movie,who,rating\n10,1,4.5\n", refusal: "--columns user=who"},
+	"order as user":  {content: "order_id,sku,rating\n1,10,4.5\n", refusal: "which column is the user"},
+	"unknown names":  {content: "Wer,Was denn,Note\n1,10,4.5\n", refusal: "--columns user=Wer,item=2"},
+	"two ratings": {
+		content: "user,item,user_rating,rating\n1,10,4,2.2\n",
+		refusal: "user_rating (4), rating (2.2); say which with --columns rating=user_rating",
+	},
+	"value or count": {content: "user,item,qty,value\n1,10,4,2.2\n", refusal: "could be the rating"},
+	"unknown number": {content: "user,item,foo\n1,10,4\n2,7,3\n", refusal: "give --columns rating=foo; if a row only says"},
+	"only a swap":    {content: "10,1,4\n7,2,3\n", options: Options{Columns: "2,1"}, refusal: "--columns user=2,item=1,rating=3"},
+	"times third":    {content: "1,2,978300760,4\n", refusal: "--columns"},
+	"wide":           {content: "5,0,3,1,0\n0,4,2,0,1\n", refusal: "--rows"},
+	"index":          {content: "0,11,20,4\n1,12,30,5\n", refusal: "--columns"},
+	"item, rating":   {content: "Up,5\nHeat,4\nJaws,4\n", refusal: "the second looks like ratings"},
+	"other order": {
+		content: lines(60, func(i int) string { return fmt.Sprintf("u%d,%d,%d", i, i%5+1, i+1) }),
+		refusal: "looks like ratings",
+	},
+}
+
+func TestRoles(t *testing.T) { checkRatings(t, roleExamples) }
+
+var (
+	asImplicit = Options{Feedback: FeedbackImplicit}
+	asRatings  = Options{Feedback: FeedbackRatings}
+)
+
+var implicitExamples = map[string]example{
+	"two columns":     {content: "1\t10\n2\t7\n1\t10\n", want: cleanPairs},
+	"titles":          {content: "1,Toy Story 3\n2,The Thing\n", want: "1 Toy Story 3; 2 The Thing"},
+	"earliest time":   {content: "1,10,978300760\n1,10,978300700\n1,10,978300790\n", want: "1 10@978300700"},
+	"equal values":    {content: "1,10,5\n2,7,5\n,3,5\n", want: cleanPairs},
+	"counts":          {content: "user,item,plays\n1,10,2000000000\n2,7,1\n3,3,0\n4,4,-1\n", want: cleanPairs},
+	"a return":        {content: "user,item,qty,time\n1,10,-1,100\n1,10,2,200\n", want: "1 10@200"},
+	"orders":          {content: "order_id,customer_id,sku,price\n5,1,10,9.99\n6,2,7,3\n7,NULL,7,3\n", want: cleanPairs},
+	"events":          {content: "visitorid,event,itemid\n1,view,10\n2,buy,7\n", want: cleanPairs},
+	"rating wins":     {content: "user,item,plays,stars\n1,10,9,4.5\n2,7,8,3\n", want: clean},
+	"count in order":  {content: "a,b,plays\n1,10,9\n2,7,8\n", options: Options{Columns: "a,b,plays"}, want: cleanPairs},
+	"count as rating": {content: "user,item,hours\n1,10,4.5\n2,7,3\n", options: Options{Columns: "rating=hours"}, want: clean},
+	"counts kept":     {content: "user,item,hours\n1,10,4.5\n2,7,3\n", options: asRatings, want: clean},
+	"equal kept":      {content: "1,10,5\n2,7,5\n", options: asRatings, want: "1 10 5; 2 7 5"},
+	"any rating":      {content: "user,item,rating\n1,10,0\n2,7,8\n", options: asImplicit, want: cleanPairs},
+	"yes or no":       {content: "user,item,rating\n1,10,1\n2,7,1\n3,3,0\n", options: asImplicit, want: cleanPairs},
+	"unknown number":  {content: "user,item,foo\n1,10,4\n2,7,3\n", options: asImplicit, want: cleanPairs},
+	"unnamed events":  {content: "1,10,view\n2,7,buy\n", options: asImplicit, want: cleanPairs},
+
+	"no ratings":   {content: "1,10\n2,7\n", options: asRatings, refusal: "has no column of ratings"},
+	"only zeros":   {content: "1,10,0\n2,7,0\n", refusal: "every rating is 0"},
+	"nothing left": {content: "user,item,qty\n1,10,0\n", refusal: "a count above 0"},
+}
+
+func TestDataWithoutRatings(t *testing.T) {
+	checkRatings(t, implicitExamples)
+	const orders = "user,item,qty\na,x,1\na,x,3\n,x,-1\n,y,1\n,z,1\nb,,1\nb,x,0\nb,y,-2\n"
+	d := must(Ratings(t.Context(), text(orders), Options{}))
+	got := []int{d.Duplicates, d.NoUser, d.NoItem, d.NotPositive}
+	if !reflect.DeepEqual(got, []int{1, 3, 1, 2}) {
+		t.Errorf("the duplicates, and the rows without a user, an item and a count are %v", got)
+	}
+}
+
+func TestMarkersForNoRating(t *testing.T) {
+	for _, c := range []struct {
+		scale  []float32
+		marker string
+	}{
+		{scale: []float32{-1, 1, 2, 3, 4, 5}, marker: "-1"},
+		{scale: []float32{-1, 0, 3, 7, 10}, marker: "-1"},
+		{scale: []float32{-9.5, 0.2, 8.8, 99}, marker: "99"},
+		{scale: []float32{1, 2, 3, 4, 5, 9}, marker: "9"},
+		{scale: []float32{-999, -2, 0, 2}, marker: "-999"},
+		{scale: []float32{1, 2, 3, 77}, marker: "77"},
+		{scale: []float32{-1, 1}},
+		{scale: []float32{-1, 0, 1, 2, 3}},
+		{scale: []float32{-2, -1, 1, 2}},
+		{scale: []float32{-10, 0, 5, 10}},
+		{scale: []float32{1, 3, 5, 7, 9}},
+		{scale: []float32{20, 40, 80, 99}},
+		{scale: []float32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3, 660}},
+	} {
+		file := "user,item,rating\n" + lines(70, func(i int) string { return fmt.Sprint(i, ",x,", c.scale[i%len(c.scale)]) })
+		_, err := Ratings(t.Context(), text(file), Options{})
+		refused := err != nil && strings.Contains(err.Error(), "give --missing "+c.marker+" if")
+		if c.marker == "" && err != nil || c.marker != "" && !refused {
+			t.Errorf("%v: got %v", c.scale, err)
+		}
+		if _, err := Ratings(t.Context(), text(file), Options{Missing: "none"}); err != nil {
+			t.Errorf("%v with --missing none: %v", c.scale, err)
 		}
 	}
 }
 
-func lines(n int, line func(i int) string) string {
-	var all strings.Builder
-	for i := range n {
-		all.WriteString(line(i) + "\n")
-	}
-	return all.String()
-}
-
-func wantBad(t *testing.T, name string, err error, part string) {
-	t.Helper()
-	if !errors.Is(err, source.ErrBad) || !strings.Contains(err.Error(), part) {
-		t.Errorf("%s: got %v, want bad input with %q", name, err, part)
-	}
-}
-
-func TestRefusedFiles(t *testing.T) {
-	many := lines(50000, func(i int) string { return fmt.Sprintf("%d,%d,%d", i/50+1, i, i%5) })
-	for name, e := range map[string]example{
-		"empty":          {want: "no ratings"},
-		"empty rating":   {content: many + "1,2,\n", want: `f: line 50001: the rating is missing ("")`},
-		"NaN":            {content: many + "1,2,NaN\n", want: `line 50001: the rating is missing ("NaN")`},
-		"huge":           {content: many + "1,2,1e200\n", want: `line 50001: the rating "1e200"`},
-		"bad first row":  {content: "a,x,five\nb,y,3\n", want: "five"},
-		"timestamps":     {content: "1,2,978300760,4\n", want: "--columns"},
-		"wide":           {content: "5,0,3,1,0\n0,4,2,0,1\n", want: "--rows"},
-		"index":          {content: "0,11,20,4\n1,12,30,5\n", want: "--columns"},
-		"other order":    {content: lines(60, func(i int) string { return fmt.Sprintf("u%d,%d,%d", i, i%5+1, i+1) }), want: "looks like ratings"},
-		"split decimal":  {content: "user,item,rating\n5,2,3\n5,3,3,5\n6,3,3\n", want: "line 3"},
-		"thousands":      {content: "a;x;1,234\n", want: "thousands"},
-		"lost id":        {content: many + "NA,2,3\n", want: "line 50001: the user id is missing"},
-		"totals":         {content: "1,2,3\nTotal,2,3\n", want: "totals"},
-		"open quote":     {content: "1,2,3\n\"1,3,3\n1,4,3\n", want: "line 2: a quote"},
-		"long line":      {content: "1,2,3\n" + strings.Repeat("x", 9<<20), want: "line 2: longer than"},
-		"long id":        {content: strings.Repeat("x", 2000) + ",2,3\n", want: "limit of 1024"},
-		"binary":         {content: "abc\x00\x01", want: "neither text"},
-		"zeros and gaps": {"5,0,\n,1,2\n", Options{Rows: "items"}, "--missing"},
+func TestSeveralFiles(t *testing.T) {
+	for name, c := range map[string]struct {
+		files []string
+		example
+	}{
+		"own headers": {
+			files:   []string{"user,item,rating\n1,10,4.5\n2,7,1\n", "", "user,item,rating\n", `{"item":7,"stars":3,"user":2}`},
+			example: example{want: clean},
+		},
+		"dates settled together": {
+			files:   []string{"a,x,1,02/01/1970\n", "b,x,2,13/01/1970\n"},
+			example: example{want: "a x 1@86400; b x 2@1036800"},
+		},
+		"times in some": {files: []string{"1,10,4.5\n", "2,7,3,978300760\n"}, example: example{want: clean}},
+		"matrices": {
+			files:   []string{"user,10\n1,4.5\n", "user,7\n2,3\n"},
+			example: example{options: Options{Rows: "users"}, want: clean},
+		},
+		"bare matrices": {
+			files:   []string{"1,2\n", "3,4\n"},
+			example: example{options: Options{Rows: "users"}, refusal: "mixed up"},
+		},
+		"fault in the second": {files: []string{"1,10,4.5\n", "2,7,3\n2,8,x\n"}, example: example{refusal: "part2: line 2"}},
+		"ratings in some":     {files: []string{"1,10,4.5\n", "2,7\n"}, example: example{refusal: "has no ratings, but"}},
+		"header in the first": {
+			files:   []string{"item,user,rating\n10,1,4.5\n", "7,2,3\n"},
+			example: example{refusal: "give each file a header"},
+		},
 	} {
-		_, err := Ratings(t.Context(), text(e.content), e.options)
-		wantBad(t, name, err, e.want)
+		d, err := Ratings(t.Context(), parts(t, c.files...), c.options)
+		c.check(t, name, func() string { return list(d) }, err)
 	}
 }
 
-func TestUnreadableTimeIsKeptForLater(t *testing.T) {
-	d, err := Ratings(t.Context(), text("a,x,1,2020-01-02\nb,x,2,01/02/2020\n"), Options{})
-	if err != nil || d.Times.Seconds != nil || !strings.Contains(d.Times.Problem, `f: line 2: the time "01/02/2020" could`) {
-		t.Fatalf("got %+v, %v", d, err)
+func TestATitleColumnNamesTheItems(t *testing.T) {
+	for content, want := range map[string]string{
+		"user,item,stars,title,year,genre\na,2,1,,,\na,1,2,Up,2009,\nb,2,3,Heat,,War\nb,1,4,Other,,\n": "&{[1 2] [Up (2009) Heat] [ War]}",
+		"user,item,stars,title,text\na,1,2,Broke at once,Never again\n":                                "<nil>",
+		"user,sku,description\na,s,Mug\n":                                                              "&{[s] [Mug] []}",
+	} {
+		if got := fmt.Sprint(must(Ratings(t.Context(), text(content), Options{})).Titles); got != want {
+			t.Errorf("%q: got %s, want %s", content, got, want)
+		}
 	}
 }
 
 func TestWrongFlags(t *testing.T) {
-	for _, o := range []Options{{Columns: "1"}, {Columns: "0,1,2"}, {Columns: "1,1,2"}, {Columns: "who=1"}, {Feedback: "x"}, {Rows: "x"}} {
-		if err := o.Check(); err == nil || errors.Is(err, source.ErrBad) {
+	for _, o := range []Options{
+		{Columns: "1"}, {Columns: "0,1,2"}, {Columns: "1,1,2"}, {Columns: "who=1"}, {Columns: "1,2,3,4,5"},
+		{Rows: "x"}, {Rows: "users", Columns: "1,2,3"}, {Feedback: "x"}, {DateOrder: "ymd"},
+	} {
+		err := o.Check()
+		if err == nil || errors.Is(err, source.ErrBad) {
 			t.Errorf("%+v: got %v, want a usage error", o, err)
+		}
+	}
+}
+
+func TestAnIDMeansTheSameInAFlag(t *testing.T) {
+	for typed, want := range map[string]string{"101.0": "101", "1.2e+01": "12", "007": "007", "1.000": "1.000", "'=x": "=x", "": ""} {
+		if got := ID(typed); got != want {
+			t.Errorf("%q is %q, want %q", typed, got, want)
 		}
 	}
 }
@@ -150,30 +258,35 @@ func TestLargeShuffledFile(t *testing.T) {
 	var seconds []uint32
 	winners := map[[2]string]int{}
 	content := "user,note,item,rating,time\r\n" + lines(30000, func(i int) string {
-		pair := [2]string{fmt.Sprint(random.IntN(300) * 50000), fmt.Sprint(random.IntN(random.IntN(9000) + 1))}
-		users, items = append(users, pair[0]), append(items, pair[1])
-		values, seconds = append(values, float32(i)), append(seconds, 1e9+random.Uint32N(3))
-		if old, seen := winners[pair]; !seen || seconds[i] >= seconds[old] {
-			winners[pair] = i
+		user := fmt.Sprint(random.IntN(300) * 50000)
+		item := fmt.Sprint(random.IntN(random.IntN(9000) + 1))
+		users = append(users, user)
+		items = append(items, item)
+		values = append(values, float32(i))
+		seconds = append(seconds, 1e9+random.Uint32N(3))
+		old, seen := winners[[2]string{user, item}]
+		if !seen || seconds[i] >= seconds[old] {
+			winners[[2]string{user, item}] = i
 		}
-		return fmt.Sprintf("%s,\"a\r\nb\",%s,%d,%d\r", pair[0], pair[1], i, seconds[i])
+		return fmt.Sprintf("%s,\"a\r\nb\",%s,%d,%d\r", user, item, i, seconds[i])
 	})
-	d, err := Ratings(t.Context(), text(content), Options{})
-	if err != nil || d.Table.Len() != len(winners) || d.Duplicates != len(users)-len(winners) {
-		t.Fatalf("got %+v, %v", d, err)
+	d := must(Ratings(t.Context(), text(content), Options{}))
+	if d.Table.Len() != len(winners) || d.Duplicates != len(users)-len(winners) {
+		t.Fatalf("got %d ratings and %d duplicates", d.Table.Len(), d.Duplicates)
 	}
 	checkCanonical(t, d)
 	for u, user := range d.Table.Users {
 		index, value := d.Table.ByUser.Row(u)
 		for i, item := range index {
-			if want := winners[[2]string{user, d.Table.Items[item]}]; value[i] != float32(want) {
+			want := winners[[2]string{user, d.Table.Items[item]}]
+			if value[i] != float32(want) {
 				t.Fatalf("user %s: row %g won, want %d", user, value[i], want)
 			}
 		}
 	}
-	built, err := Build(users, items, values, seconds)
-	if err != nil || !reflect.DeepEqual(built.Table, d.Table) || !reflect.DeepEqual(built.Times, d.Times) {
-		t.Errorf("Build gives another table, or %v", err)
+	built := must(Build(users, items, values, seconds))
+	if !reflect.DeepEqual(built.Table, d.Table) || !reflect.DeepEqual(built.Times, d.Times) {
+		t.Error("Build gives another table")
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -182,49 +295,23 @@ func TestLargeShuffledFile(t *testing.T) {
 	}
 }
 
-func TestOtherTables(t *testing.T) {
-	readers := map[string]func(*source.File) (any, error){
-		"titles": func(s *source.File) (any, error) { return Titles(t.Context(), s) },
-		"mine": func(s *source.File) (any, error) {
-			rated, err := MyRatings(t.Context(), s)
-			var short [][]any
-			for _, one := range rated {
-				short = append(short, []any{one.Item, one.Value, one.Line})
-			}
-			return strings.NewReplacer("[[", "[{", "]]", "}]", "] [", "} {").Replace(fmt.Sprint(short)), err
-		},
-		"pairs": func(s *source.File) (any, error) { return Pairs(t.Context(), s, Options{}) },
-		"factors": func(s *source.File) (any, error) {
-			f, err := Factors(t.Context(), s)
-			if err != nil {
-				return nil, err
-			}
-			return f.Items, nil
-		},
-	}
-	for _, c := range [][3]string{
-		{"titles", "2 Mis\xe9rables, Les\n1 Up\n", "&{[1 2] [Up Misérables, Les] []}"},
-		{"titles", "1::Alpha: Part 2::War|Drama\n", "&{[1] [Alpha: Part 2] [War|Drama]}"},
-		{"titles", "movieId,title,genres\n1,\"Beta, The (1996)\",(no genres listed)\n2,C,War\n", "&{[1 2] [Beta, The (1996) C] [ War]}"},
-		{"titles", "1|Up||||0|1" + strings.Repeat("|0", 16) + "|1\n", "&{[1] [Up] [Action|Western]}"},
-		{"mine", "item,rating\n", "[]"},
-		{"mine", "Beta, The,4.5\n50,3\nUp, 2\n", "[{Beta, The 4.5 1} {50 3 2} {Up 2 3}]"},
-		{"mine", "Toy Story 3 4\nUp 2\n", "[{Toy Story 3 4 1} {Up 2 2}]"},
-		{"mine", "rating;user;title\n4,5;me;Up\n", "[{Up 4.5 2}]"},
-		{"mine", "0,50,4\n0,7,1\n", "[{50 4 1} {7 1 2}]"},
-		{"mine", "1,50,4\n2,7,1\n", "one person"},
-		{"mine", "Up\nHeat,4\n", "line 1"},
-		{"pairs", "item,user\nx,b\ny,a\nx,b\n", "[{b x 0} {a y 0} {b x 0}]"},
-		{"pairs", "2\t7\t3\t978300760\n1\t9\t\tsoon\n", "[{2 7 978300760} {1 9 0}]"},
-		{"factors", "item,title,f1,f2\nb,\"B, The\",1,0.5\na,A,0,2\n", "&{[b a] 2 [1 0.5 0 2]}"},
-		{"factors", "f2,f1,title,item\n0.5,True,B,b\n", "&{[b] 2 [0.5 1]}"},
-		{"factors", "1,0.9,0\n2,0.1,1\n", "&{[1 2] 2 [0.9 0 0.1 1]}"},
-		{"factors", "1,0.9,0\n1,0.1,1\n", "twice"},
+func BenchmarkRatings(b *testing.B) {
+	const rows = 2_000_000
+	for name, format := range map[string]string{
+		"tab":    "%d\t%d\t%g\t%d",
+		"colons": "%d::%d::%g::%d",
+		"text":   "u%d,i%d,%g,%d\r",
+		"quoted": `"%d","%d","%g","%d"`,
+		"JSON":   `{"user":%d,"item":%d,"rating":%g,"time":%d}`,
 	} {
-		if got, err := readers[c[0]](text(c[1])); err != nil {
-			wantBad(t, c[1], err, c[2])
-		} else if fmt.Sprint(got) != c[2] {
-			t.Errorf("%s of %q: got %v, want %s", c[0], c[1], got, c[2])
-		}
+		b.Run(name, func(b *testing.B) {
+			file := text(lines(rows, func(i int) string {
+				return fmt.Sprintf(format, i/130+1, i*7919%10007, float64(i*i%11)/2, 1_000_000_000+i)
+			}))
+			for b.Loop() {
+				must(Ratings(b.Context(), file, Options{}))
+			}
+			b.ReportMetric(float64(b.N)*rows/b.Elapsed().Seconds(), "rows/s")
+		})
 	}
 }

@@ -101,7 +101,7 @@ func (r *reading) readParts(ctx context.Context, file *source.File) error {
 		r.padTimes()
 	}
 	if r.parts > 1 {
-		r.format = fmt.Sprintf("%d files, the first a %s", r.parts, r.format)
+		r.format = fmt.Sprintf("%s (the first of %d files)", r.format, r.parts)
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ type Variable struct {
 	Numeric       bool // a real or logical matrix of two dimensions
 
 	values func(visit Visitor) error
-	cells  func() ([]string, error) // the text in each cell of a cell array
+	lines  func() ([]string, error) // set if its text is not stored as a matrix of values
 	utf8   bool                     // the characters are bytes of UTF-8
 }
 
@@ -107,7 +107,7 @@ func (v *Variable) Values(visit Visitor) error {
 // Header returns the variable without its content, to be kept after the visit.
 func (v Variable) Header() *Variable {
 	v.values = nil
-	v.cells = nil
+	v.lines = nil
 	return &v
 }
 
@@ -116,8 +116,8 @@ func (v *Variable) Lines() ([]string, error) {
 	if int64(v.Rows)*int64(v.Columns) > maxText {
 		return nil, tooMuchText(v)
 	}
-	if v.cells != nil {
-		return v.cells()
+	if v.lines != nil {
+		return v.lines()
 	}
 	var rows [][]rune // they grow as the values come, since only that shows that they are really there
 	err := v.Values(func(row, _ int, value float64) error {
@@ -138,6 +138,10 @@ func (v *Variable) Lines() ([]string, error) {
 		lines[r] = strings.TrimRight(v.spell(units), " \x00")
 	}
 	return lines, nil
+}
+
+func notText(v *Variable) error {
+	return fmt.Errorf("%s holds something other than one line of text in a cell", v)
 }
 
 func tooMuchText(v *Variable) error {

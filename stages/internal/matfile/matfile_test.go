@@ -17,7 +17,7 @@ func describe(file []byte) (string, error) {
 	var out strings.Builder
 	err := Walk(bytes.NewReader(file), func(v *Variable) error {
 		fmt.Fprint(&out, v, ";")
-		if v.Class == "char" || v.cells != nil {
+		if v.Class == "char" || v.Name == "names" {
 			lines, err := v.Lines()
 			fmt.Fprintf(&out, "%q", lines)
 			return err
@@ -53,6 +53,10 @@ const (
 		"# name: c\n# type: cell\n# rows: 1\n# columns: 1\n# name: Y\n# type: scalar\n1\n\n" +
 		"# name: S\n# type: sparse matrix\n# nnz: 1\n# rows: 3\n# columns: 2\n3 1 4.5\n" +
 		"# name: n\n# type: uint8 matrix\n# ndims: 2\n 2 2\n0\n7\n0\n0\n"
+	octaveTexts = "# name: names\n# type: cell\n# rows: 2\n# columns: 1\n" +
+		"# name: <cell-element>\n# type: sq_string\n# elements: 1\n# length: 3\n# é\n\n\n" +
+		"# name: <cell-element>\n# type: string\n# elements: 1\n# length: 1\nb\n\n\n" +
+		"# name: ids\n# type: string\n# elements: 2\n# length: 2\na \n# length: 2\nbc\n"
 	v4File = "\x32\x00\x00\x00\x01\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00Y\x00\x00\x05"
 )
 
@@ -60,8 +64,9 @@ func TestFormats(t *testing.T) {
 	for file, want := range map[string]string{
 		string(written(t)): `X (2×2 double);1,0=3 0,1=2 mu (1×1 double);0,0=0.1 ` +
 			`ids (2×3 char);["007" "e"]names (3×1 cell);["Amélie" "😀" "x"]`,
-		octaveFile: "c (1×1 cell);S (3×2 sparse double);2,0=4.5 n (2×2 uint8);1,0=7 ",
-		v4File:     "Y (1×2 double);0,1=5 ",
+		octaveFile:  "c (1×1 cell);S (3×2 sparse double);2,0=4.5 n (2×2 uint8);1,0=7 ",
+		octaveTexts: `names (2×1 cell);["# é" "b"]ids (1×1 char);["a" "bc"]`,
+		v4File:      "Y (1×2 double);0,1=5 ",
 	} {
 		if got, err := describe([]byte(file)); got != want || err != nil {
 			t.Errorf("got %s, %v; want %s", got, err, want)
@@ -129,6 +134,7 @@ func TestAgainstSciPy(t *testing.T) {
 func FuzzWalk(f *testing.F) {
 	f.Add(written(f))
 	f.Add([]byte(octaveFile))
+	f.Add([]byte(octaveTexts))
 	f.Add([]byte(v4File))
 	paths, _ := filepath.Glob(filepath.Join(sciPyFolder(), "testsparse*.mat"))
 	for _, path := range paths {

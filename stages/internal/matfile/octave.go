@@ -15,36 +15,48 @@ type octaveText struct {
 	in   *bufio.Reader
 	line int // those that have ended
 	word []byte
+
+	nested int // how many of the next variables are parts of a cell or a struct
 }
 
 func walkOctave(in *bufio.Reader, visit func(*Variable) error) error {
 	o := &octaveText{in: in}
-	nested := 0 // how many of the next variables are parts of a cell or a struct
 	for {
-		key, name, err := o.keyword()
+		v, h, err := o.nextVariable()
 		if err == io.EOF {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
+		isPart := o.nested > 0
+		o.nested += min(h.parts(v), math.MaxInt32)
+		if isPart {
+			o.nested--
+			continue
+		}
+		if err := visit(v); err != nil {
+			return err
+		}
+	}
+}
+
+// nextVariable reads up to the content of the next variable, or returns io.EOF.
+func (o *octaveText) nextVariable() (*Variable, octaveHeader, error) {
+	for {
+		key, name, err := o.keyword()
+		if err != nil {
+			return nil, octaveHeader{}, err
+		}
 		if key != "name" {
 			continue
 		}
 		h, err := o.header()
 		if err != nil {
-			return err
+			return nil, h, err
 		}
 		v, err := o.variable(name, h)
-		if err != nil {
-			return err
-		}
-		if nested > 0 {
-			nested--
-		} else if err := visit(v); err != nil {
-			return err
-		}
-		nested += min(h.parts(v), math.MaxInt32)
+		return v, h, err
 	}
 }
 
@@ -97,7 +109,7 @@ func (o *octaveText) header() (octaveHeader, error) {
 		switch key {
 		case "type":
 			h.kind = strings.TrimPrefix(value, "global ")
-		case "rows", "columns", "nnz", "length", "ndims":
+		case "rows", "columns", "nnz", "length", "elements", "ndims":
 			size, err := strconv.Atoi(value)
 			if err != nil || size < 0 || key == "ndims" && size > maxDims {
 				return h, damaged("line %d: %s is %q", o.line, key, value)
@@ -109,6 +121,9 @@ func (o *octaveText) header() (octaveHeader, error) {
 			if err != nil {
 				return h, err
 			}
+		}
+		if key == "elements" { // each line of text follows with its own length
+			break
 		}
 	}
 	return h, nil
@@ -152,10 +167,55 @@ func (o *octaveText) variable(name string, h octaveHeader) (*Variable, error) {
 			return o.full(v, h.dims == nil, visit)
 		}
 	}
+	switch h.kind {
+	case "string", "sq_string":
+		v.Class = "char"
+		v.lines = func() ([]string, error) { return o.lines(h.sizes["elements"]) }
+	case "cell":
+		v.lines = func() ([]string, error) { return o.texts(v) }
+	}
 	if h.dims == nil {
 		return v, v.setShape(h.sizes["rows"], h.sizes["columns"])
 	}
 	return v, v.setShape(h.dims...)
+}
+
+// lines reads the rows of a char matrix.
+func (o *octaveText) lines(count int) ([]string, error) {
+	var lines []string
+	for range count {
+		if _, _, err := o.keyword(); err != nil { // its length
+			return nil, readFault(err)
+		}
+		line, err := o.in.ReadSlice('\n')
+		if err != nil {
+			return nil, readFault(err)
+		}
+		o.line++
+		lines = append(lines, strings.TrimRight(string(line), " \r\n"))
+	}
+	return lines, nil
+}
+
+// texts reads a cell array that has one line of text in each cell.
+func (o *octaveText) texts(v *Variable) ([]string, error) {
+	var texts []string
+	for range v.Rows * v.Columns {
+		cell, h, err := o.nextVariable()
+		if err != nil {
+			return nil, readFault(err)
+		}
+		if cell.Class != "char" || h.sizes["elements"] != 1 {
+			return nil, notText(v)
+		}
+		o.nested--
+		lines, err := cell.Lines()
+		if err != nil {
+			return nil, err
+		}
+		texts = append(texts, lines...)
+	}
+	return texts, nil
 }
 
 func (o *octaveText) full(v *Variable, byRows bool, visit Visitor) error {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
-	"fmt"
 	"io"
 	"strings"
 
@@ -193,7 +192,7 @@ func (e *elements) variable() (*Variable, error) {
 	case flags[0]&flagComplex != 0:
 		v.Class = "complex " + v.Class
 	case class == classCell:
-		v.cells = func() ([]string, error) { return e.texts(v) }
+		v.lines = func() ([]string, error) { return e.texts(v) }
 	case class >= classChar && class <= classUint64:
 		v.Numeric = class != classChar
 		v.values = func(visit Visitor) error { return e.values(v, visit) }
@@ -244,7 +243,7 @@ func (e *elements) texts(v *Variable) ([]string, error) {
 			return nil, err
 		}
 		if cell.Class != "char" || cell.Rows > 1 {
-			return nil, fmt.Errorf("%s holds something other than one line of text in a cell", v)
+			return nil, notText(v)
 		}
 		size += cell.Columns
 		if size > maxText {

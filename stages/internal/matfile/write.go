@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"slices"
-	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -46,19 +45,22 @@ func Text(name string, lines []string) Named {
 }
 
 func charMatrix(name string, lines []string) Named {
-	units := make([][]uint16, len(lines))
-	columns := 0
+	v := Named{name: name, class: classChar, rows: len(lines), kind: miUTF16}
+	letters := make([][]rune, len(lines))
 	for row, line := range lines {
-		units[row] = utf16.Encode([]rune(line))
-		columns = max(columns, len(units[row]))
+		letters[row] = []rune(line)
+		v.columns = max(v.columns, len(letters[row]))
+		if slices.ContainsFunc(letters[row], func(r rune) bool { return r > math.MaxUint16 }) {
+			v.kind = miUTF32 // SciPy cannot read the pairs that UTF-16 would need
+		}
 	}
-	bits := func(row, column int) uint64 {
-		if column < len(units[row]) {
-			return uint64(units[row][column])
+	v.bits = func(row, column int) uint64 {
+		if column < len(letters[row]) {
+			return uint64(letters[row][column])
 		}
 		return ' '
 	}
-	return Named{name: name, class: classChar, rows: len(lines), columns: columns, kind: miUTF16, bits: bits}
+	return v
 }
 
 // Write writes an uncompressed file of version 5. The same variables give the same bytes.

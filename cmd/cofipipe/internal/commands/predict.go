@@ -34,7 +34,7 @@ func predictCommand() command {
 
 // pairsLayoutFlags are the settings of ingest that also say how to read a file of pairs.
 func pairsLayoutFlags() []cli.Flag {
-	names := []string{"columns", "variable", "rows"}
+	names := []string{"columns", "variable", "rows", "ignore", "date-order"}
 	var flags []cli.Flag
 	for _, setting := range stages.Schema {
 		if slices.Contains(names, setting.Name) {

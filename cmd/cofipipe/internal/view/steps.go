@@ -91,6 +91,15 @@ func howItWasRead(data *stages.Data) []string {
 	if data.WithoutUser > 0 {
 		lines = append(lines, Count(data.WithoutUser, "row")+" without a user left out")
 	}
+	if data.WithoutItem > 0 {
+		lines = append(lines, Count(data.WithoutItem, "row")+" without an item left out")
+	}
+	if data.RoundedIDs > 0 {
+		lines = append(lines, Count(data.RoundedIDs, "rating")+" with an id such as 9.78E+12, which a spreadsheet has rounded")
+	}
+	if data.TimesProblem != "" {
+		lines = append(lines, "times not used: "+data.TimesProblem)
+	}
 	if data.NotPositive > 0 {
 		lines = append(lines, Count(data.NotPositive, "row")+" with a count of 0 or less left out")
 	}

@@ -21,6 +21,7 @@ import (
 // either themselves or as indexes into a dictionary, and a level for each row that tells the nulls.
 type pageReader struct {
 	pages   parquet.Pages
+	meaning format.LogicalTypeValue // what the stored values stand for; nil if only for themselves
 	present byte // the level of a row that is not null
 
 	dictionary parquet.Dictionary
@@ -30,7 +31,11 @@ type pageReader struct {
 }
 
 func newPageReader(leaf *parquet.Column) *pageReader {
-	return &pageReader{pages: leaf.Pages(), present: byte(leaf.MaxDefinitionLevel())}
+	r := &pageReader{pages: leaf.Pages(), present: byte(leaf.MaxDefinitionLevel())}
+	if logical := leaf.Type().LogicalType(); logical != nil {
+		r.meaning = logical.Value
+	}
+	return r
 }
 
 // read replaces the content of out by the next rows.
@@ -81,10 +86,10 @@ func (r *pageReader) nextPage() error {
 	var stored []int32 // nil if the values are in order
 	dictionary := page.Dictionary()
 	if dictionary == nil {
-		r.values.decode(page)
+		r.values.decode(page, r.meaning)
 	} else {
 		if dictionary != r.dictionary {
-			r.values.decode(dictionary.Page())
+			r.values.decode(dictionary.Page(), r.meaning)
 		}
 		data := page.Data()
 		stored = data.Int32()
@@ -120,12 +125,8 @@ func (r *pageReader) placeRows(page parquet.Page, stored []int32) {
 }
 
 // decode replaces the column by the values of a page that are not null.
-func (c *Column) decode(page parquet.Page) {
+func (c *Column) decode(page parquet.Page, meaning format.LogicalTypeValue) {
 	*c = Column{Integers: c.Integers[:0], Reals: c.Reals[:0]}
-	var meaning format.LogicalTypeValue
-	if logical := page.Type().LogicalType(); logical != nil {
-		meaning = logical.Value
-	}
 	if _, onlyNulls := meaning.(*format.NullType); onlyNulls {
 		return
 	}
