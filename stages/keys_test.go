@@ -25,7 +25,7 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 	for _, s := range stages.Pipeline.Stages(pipeline.Config{Values: stages.Schema.Resolve(nil)}) {
 		versions[s.Name] = s.Version
 	}
-	want := map[string]int{"ingest": 2, "split": 1, "normalize": 1, "init": 1, "optimize": 1, "rank": 1, "evaluate": 2, "export": 1}
+	want := map[string]int{"ingest": 3, "split": 1, "normalize": 1, "init": 1, "optimize": 1, "rank": 1, "evaluate": 2, "export": 2}
 	if !maps.Equal(versions, want) {
 		t.Errorf("the figures are those of other versions than %v", versions)
 	}

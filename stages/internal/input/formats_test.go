@@ -183,11 +183,16 @@ func TestWorkbooks(t *testing.T) {
 	rows := [][]any{{"Exported today"}, {}, {"user", "item", "rating"}, {1, 10, 4.5}, {2, " 7 ", 3}}
 	one := workbook(rows, "Sheet1")
 	dated := workbook([][]any{{"a", "x", time.Unix(86400, 0).UTC()}}, "Sheet1")
+	withNotes := must(excelize.OpenReader(strings.NewReader(workbook(rows, "Second"))))
+	if err := withNotes.SetCellStr("Sheet1", "A1", "Read me"); err != nil {
+		t.Fatal(err)
+	}
 	asOther := func(name string) string {
 		return rezip(one, func(string, string) (string, string) { return name, "" })
 	}
 	checkRatings(t, map[string]example{
 		"only sheet in use": {content: workbook(rows, "Second"), want: clean},
+		"notes beside":      {content: must(withNotes.WriteToBuffer()).String(), want: clean},
 		"usual sheet":       {content: workbook(rows, "Notes", "Ratings"), want: clean},
 		"named sheet":       {content: workbook(rows, "A", "B"), options: Options{Variable: "b"}, want: clean},
 		"matrix":            {content: workbook([][]any{{nil, 10, 7}, {1, 4.5}, {2, nil, 3}}, "Sheet1"), options: byUsers, want: clean},

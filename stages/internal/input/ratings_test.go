@@ -40,6 +40,7 @@ var textExamples = map[string]example{
 		content: "+----+\n| user | item | stars |\n+----+\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n+----+\n",
 		want:    clean,
 	},
+	"Markdown":       {content: "```md\n| user | item | stars |\n|---|:---|---|\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n```\n", want: clean},
 	"header apart":   {content: "item:token user:token rating:float\n10\t1\t4.5\n7\t2\t3\n", want: clean},
 	"quoted reviews": {content: "user,text,item,stars\n1,\"a,\n\"\"b\"\"\",10,4.5\n2,5\" disk,7,3\n", want: clean},
 	"RFC 4180":       {content: `u,"a\""b",1` + "\n" + `v,"c\""",2`, want: `u a\"b 1; v c\" 2`},

@@ -10,7 +10,7 @@ import (
 
 // The Netflix Prize's files come in blocks: a line such as "17:" names an item, and the lines
 // after it hold a user and, in most files, a rating and a date.
-var blocksStart = regexp.MustCompile(`^\s*(?:\d+:\r?\n)+\d+(,\d(?:\.\d+)?)?(,\d{4}-\d\d-\d\d)?(?:\r?\n|$)`)
+var blocksStart = regexp.MustCompile(`^\s*(?:\d+:\s*\n)+\d+(,\d(?:\.\d+)?)?(,\d{4}-\d\d-\d\d)?\s*(?:\n|$)`)
 
 // blockTable reads blocks as comma-separated text that has the item on every line.
 type blockTable struct {

@@ -17,7 +17,8 @@ const (
 	maxKeys    = 20_000
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*["'}]|\[\s*(\{\s*["'}]|\[|\]\s*$))`)
+// jsonStart also matches JSON below comments or a Markdown fence, so that it is refused as that and not read as text.
+var jsonStart = regexp.MustCompile(`^\s*(?:(?://|#|\x60).*\s+)*(\{\s*["'}]|\[\s*(\{\s*["'}]|\[|\]\s*$))`)
 
 var errNotRecords = errors.New(`JSON, but not an object for each row; ` +
 	`save it as JSON lines or an array of objects (in pandas, orient="records")`)

@@ -22,7 +22,7 @@ import (
 type pageReader struct {
 	pages   parquet.Pages
 	meaning format.LogicalTypeValue // what the stored values stand for; nil if only for themselves
-	present byte // the level of a row that is not null
+	present byte                    // the level of a row that is not null
 
 	dictionary parquet.Dictionary
 	values     Column  // of the page, or of its dictionary

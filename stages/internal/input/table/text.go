@@ -35,8 +35,9 @@ var separators = []Separator{"::", Tab, ";", Comma, Bar, Spaces}
 
 var separatorNames = map[Separator]string{"::": "::", Tab: "tab", ";": "semicolon", Comma: "comma", Bar: "|", Spaces: "space"}
 
-// decoration matches the lines that databases print around a table: rules, and a count of the rows.
-var decoration = regexp.MustCompile(`^\s*([-+|=: \t]*---[-+|=: \t]*|\(\d+ rows?( affected)?\)|\d+ rows? in set.*)\s*$`)
+// decoration matches the lines that databases and Markdown put around a table: rules, a count of the rows, and fences.
+var decoration = regexp.MustCompile(
+	`^\s*([-+|=: \t]*---[-+|=: \t]*|\(\d+ rows?( affected)?\)|\d+ rows? in set.*|` + "```" + `\w*)\s*$`)
 
 // textTable is delimited text, read in chunks of whole rows.
 type textTable struct {
@@ -119,7 +120,8 @@ func (t *textTable) firstRecords(separator Separator) []Record {
 }
 
 func isDecoration(row *Row) bool {
-	mayBe := bytes.Contains(row.written, []byte("---")) || bytes.Contains(row.written, []byte(" row"))
+	// Few rows get past this, which spares the others the pattern.
+	mayBe := bytes.Contains(row.written, []byte("---")) || bytes.Contains(row.written, []byte(" row")) || row.written[0] == '`'
 	return mayBe && decoration.Match(row.written)
 }
 

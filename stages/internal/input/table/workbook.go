@@ -132,7 +132,7 @@ func readSheet(ctx context.Context, file io.Reader, sheet Sheet, use func(Table)
 	return use(t)
 }
 
-// choose returns the sheet that was given, or the only one in use, or the one with a usual name.
+// choose returns the sheet that was given, or the only one with a table, or the one with a usual name.
 func (s Sheet) choose(book *excelize.File) (string, error) {
 	names := book.GetSheetList()
 	if len(names) == 0 {
@@ -145,28 +145,29 @@ func (s Sheet) choose(book *excelize.File) (string, error) {
 		}
 		return names[at], nil
 	}
-	inUse := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !isInUse(book, name) })
-	switch len(inUse) {
+	tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !holdsTable(book, name) })
+	switch len(tables) {
 	case 0:
 		return names[0], nil
 	case 1:
-		return inUse[0], nil
+		return tables[0], nil
 	}
 	for _, usual := range s.Usual {
-		at := slices.IndexFunc(inUse, func(name string) bool { return strings.EqualFold(name, usual) })
+		at := slices.IndexFunc(tables, func(name string) bool { return strings.EqualFold(name, usual) })
 		if at >= 0 {
-			return inUse[at], nil
+			return tables[at], nil
 		}
 	}
 	return "", fmt.Errorf("has the sheets %s; name the one to read %q or, for ratings, choose it with --variable NAME",
-		source.SomeOf(inUse), s.Usual[0])
+		source.SomeOf(tables), s.Usual[0])
 }
 
-// isInUse reports whether a sheet is visible and holds something.
-func isInUse(book *excelize.File, name string) bool {
-	visible, _ := book.GetSheetVisible(name) // a sheet that cannot be read is not in use
+// holdsTable reports whether a sheet is visible, and holds more than notes: at least two rows with two cells.
+func holdsTable(book *excelize.File, name string) bool {
+	visible, _ := book.GetSheetVisible(name) // a sheet that cannot be read holds none
 	rows, _ := shownRows(book, name)
-	return visible && slices.ContainsFunc(rows, func(row []string) bool { return Filled(row) > 0 })
+	wide := slices.DeleteFunc(rows, func(row []string) bool { return Filled(row) < 2 })
+	return visible && len(wide) > 1
 }
 
 // shownRows returns the first rows of a sheet as a spreadsheet shows them.
