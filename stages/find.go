@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/stages/split"
@@ -63,17 +64,40 @@ func (p *Project) Find(ctx context.Context, name string) (*Run, error) {
 	return runs.Find(name)
 }
 
-// FindFitted is Find for a query: no name means the latest run that has a model.
+// FindFitted is Find for a query: no name means the latest run that has a model, so that queries go on
+// while another fit is under way. The name "latest" means what it always does.
 func (p *Project) FindFitted(ctx context.Context, name string) (*Run, error) {
 	runs, err := p.Runs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if at := slices.IndexFunc(runs, (*Run).canAnswer); at >= 0 && cmp.Or(name, "latest") == "latest" {
+	if at := slices.IndexFunc(runs, (*Run).HasModel); at >= 0 && name == "" {
 		return runs[at], nil
 	}
 	return runs.Find(name)
 }
+
+// NearestFirst orders the runs for whatever must stand in for the latest, if that has no held-out figure:
+// those on its data come before the others. So "best", comparisons and reports are about the same rows.
+func (runs Runs) NearestFirst() Runs {
+	var same, others Runs
+	for _, r := range runs {
+		if r.SharesData(runs[0]) {
+			same = append(same, r)
+		} else {
+			others = append(others, r)
+		}
+	}
+	return append(same, others...)
+}
+
+// SharesData says whether two runs read the same ratings.
+func (r *Run) SharesData(other *Run) bool {
+	return r.hash(ingest.Ratings) == other.hash(ingest.Ratings)
+}
+
+// SharesTestRows says whether two runs hold out the same rows.
+func (r *Run) SharesTestRows(other *Run) bool { return r.hash(split.Test) == other.hash(split.Test) }
 
 // Find is Project.Find among runs already listed.
 func (runs Runs) Find(name string) (*Run, error) {
@@ -84,7 +108,7 @@ func (runs Runs) Find(name string) (*Run, error) {
 	case "", "latest":
 		return runs[0], nil
 	case "best":
-		groups := runs.Ranked(nil)
+		groups := runs.NearestFirst().Ranked(nil)
 		if len(groups) == 0 {
 			return nil, errors.New("no run has been scored on test rows, so none is the best")
 		}

@@ -24,7 +24,7 @@ func Load[T any](ctx context.Context, p *Project, r *Run, artifact pipeline.Arti
 
 // Model loads a run's model, which predicts, finds similar items and serves new users.
 func (p *Project) Model(ctx context.Context, r *Run) (*model.Model, error) {
-	if !r.canAnswer() {
+	if !r.HasModel() {
 		return nil, r.unfinished()
 	}
 	m, err := loadModel(ctx, p.chain(r))
@@ -33,7 +33,7 @@ func (p *Project) Model(ctx context.Context, r *Run) (*model.Model, error) {
 
 // Recommender loads a run's model with its rows, so that it can serve known users too.
 func (p *Project) Recommender(ctx context.Context, r *Run) (*model.Recommender, error) {
-	if !r.canAnswer() {
+	if !r.HasModel() {
 		return nil, r.unfinished()
 	}
 	recommender, err := loadRecommender(ctx, p.chain(r))

@@ -135,7 +135,7 @@ func (r *Run) Has(m *metric.Metric) bool {
 // Headline returns the metric by which the run is judged unless another is asked for: RMSE or, for
 // data without ratings, NDCG. It is nil until the run has been scored on test rows.
 func (r *Run) Headline() *metric.Metric {
-	for _, m := range headlines {
+	for _, m := range Headlines {
 		if r.Has(m) {
 			return m
 		}
@@ -143,7 +143,8 @@ func (r *Run) Headline() *metric.Metric {
 	return nil
 }
 
-var headlines = []*metric.Metric{metric.RMSE, metric.NDCG}
+// Headlines are the chief metric of each model.
+var Headlines = []*metric.Metric{metric.RMSE, metric.NDCG}
 
 // Scored says whether the run has been scored on test rows.
 func (r *Run) Scored() bool { return r.Headline() != nil }
@@ -160,8 +161,8 @@ func (r *Run) Settings() settings.Values {
 	return request.Fewest(Pipeline.Schema(), withoutExport)
 }
 
-// canAnswer says whether the run has a model to query.
-func (r *Run) canAnswer() bool { return r.Step(optimize.Name) != nil || r.Step(rank.Name) != nil }
+// HasModel says whether the run has a model to query.
+func (r *Run) HasModel() bool { return r.Step(optimize.Name) != nil || r.Step(rank.Name) != nil }
 
 func (r *Run) hash(artifact pipeline.Named) storage.Hash {
 	return pipeline.Steps(r.record.Steps).Hash(artifact)

@@ -94,6 +94,7 @@ func (s killScenario) survive(t *testing.T, wanted int, rng *rand.Rand) {
 		default:
 			landed++
 			f.must("check")
+			f.resumeAnySweep()
 		}
 		f.must(s.killed)
 		f.must("check")
@@ -103,6 +104,12 @@ func (s killScenario) survive(t *testing.T, wanted int, rng *rand.Rand) {
 		_ = os.RemoveAll(f.dir) // a large input would fill the disk
 	}
 	t.Logf("%d kills landed", landed)
+}
+
+func (f folder) resumeAnySweep() {
+	if strings.Contains(f.must("runs"), "Sweep 1: interrupted") {
+		f.expectMatch(f.must("resume"), `(?s)Validation RMSE.*Run 1: done`)
+	}
 }
 
 // killAfter says whether the command was still running.

@@ -66,8 +66,8 @@ type cell struct {
 	NDCG       float64        `json:"ndcg"`
 	Folds      []float64      `json:"folds"`
 	SD         float64        `json:"sd"`
-	TrainRMSE  *float64       `json:"train_rmse"`
-	Name       string         `json:"name"` // only for another tool's predictions
+	TrainRMSE  any            `json:"train_rmse"` // nil if it is absent
+	Name       string         `json:"name"`       // only for another tool's predictions
 	Difference float64        `json:"difference"`
 	Interval   [2]float64     `json:"interval"`
 	Tied       bool           `json:"tied_with_best"`
@@ -84,6 +84,10 @@ type comparison struct {
 	Groups []struct {
 		Cells []cell `json:"cells"`
 	} `json:"groups"`
+	Test struct {
+		Rows    int `json:"rows"`
+		LeftOut int `json:"left_out"`
+	} `json:"test"`
 	Unscored []run       `json:"unscored"`
 	Sweep    sweepResult `json:"sweep"`
 }

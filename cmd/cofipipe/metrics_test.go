@@ -39,7 +39,7 @@ func TestEveryViewOfARunHasTheSameFigures(t *testing.T) {
 	f.expectMatch(shown, `Test RMSE +%.4f.*MAE %.4f`, r.Metrics.RMSE, r.Metrics.MAE)
 	f.expectMatch(shown, `Baseline +%.4f`, r.Metrics.BaselineRMSE)
 	f.expectMatch(f.must("runs"), ` %.4f `, r.Metrics.RMSE)
-	f.expectMatch(f.must("compare"), `%.4f \*.* %.4f +%.4f`, r.Metrics.RMSE, r.Metrics.BaselineRMSE, r.Metrics.MAE)
+	f.expectMatch(f.must("compare"), `(?s)%.4f \*.* %.4f .*baseline.* %.4f`, r.Metrics.RMSE, r.Metrics.MAE, r.Metrics.BaselineRMSE)
 	f.must("report")
 	page := f.read("cofipipe-report.html")
 	f.expectMatch(page, `test RMSE</dt><dd>%.4f`, r.Metrics.RMSE)

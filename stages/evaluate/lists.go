@@ -7,6 +7,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/lists"
 	"github.com/cofipipe/cofipipe/stages/internal/topn"
 	"github.com/cofipipe/cofipipe/stages/metric"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
 
@@ -14,15 +15,23 @@ import (
 // It returns nil if no test user has a hit.
 func (s Settings) scoreLists(ctx context.Context, w *pipeline.Work, m models, breakdown *Breakdown) (*Ranked, error) {
 	train, test := split.Train.Read(w), split.Test.Read(w)
-	rating, ranking := m.rating, m.ranking
 	if err := w.Err(); err != nil {
 		return nil, err
 	}
-	liked := lists.Liked(train)
+	judge := lists.NewJudge(train, test, s.likedAfter(train), s.RankedUsers, m.catalogue().New...)
+	return s.judgeLists(ctx, judge, m, breakdown)
+}
+
+// likedAfter returns the lowest rating that is a hit.
+func (s Settings) likedAfter(train *ratings.Table) float32 {
 	if s.Liked != nil {
-		liked = float32(*s.Liked)
+		return float32(*s.Liked)
 	}
-	judge := lists.NewJudge(train, test, liked, s.RankedUsers, m.catalogue().New...)
+	return lists.Liked(train)
+}
+
+func (s Settings) judgeLists(ctx context.Context, judge *lists.Judge, m models, breakdown *Breakdown) (*Ranked, error) {
+	rating, ranking := m.rating, m.ranking
 	if judge.Users() == 0 {
 		return nil, nil
 	}

@@ -24,7 +24,7 @@ var Definition = pipeline.Define(Name, Stage)
 
 // Settings say where the files go, and in which format.
 type Settings struct {
-	Out string `name:"out" path:"FOLDER" help:"where to export; by default a folder for each run, beside the store"`
+	Out string `name:"out" path:"FOLDER" help:"where to export; by default a folder for each run, beside the store. With run split, where to write train.csv and test.csv"`
 
 	Format string `name:"format" default:"csv" choices:"csv npy mat parquet" help:"format of the export"`
 }

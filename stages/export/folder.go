@@ -2,6 +2,7 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +25,10 @@ const (
 type folder struct {
 	path        string
 	fingerprint string // tells this run's model from any other
+	listName    string // of the manifest, if it is not the usual one
 }
+
+func (f folder) manifestName() string { return cmp.Or(f.listName, manifestName) }
 
 // has says whether the run's files of a format are there and unchanged.
 func (f folder) has(format string) bool {
@@ -133,14 +137,14 @@ func (m manifest) names() (names []string) {
 
 func (f folder) foreign(name string) error {
 	return fmt.Errorf("export would overwrite %s, which it did not write or which has been changed: "+
-		"move it, or give another --out", filepath.Join(f.path, name))
+		"move it, or name another folder", filepath.Join(f.path, name))
 }
 
 // readManifest returns an empty manifest if there is none.
 func (f folder) readManifest() (m manifest, err error) {
 	var data []byte
 	err = retryWhileInUse(func() (err error) {
-		data, err = os.ReadFile(filepath.Join(f.path, manifestName))
+		data, err = os.ReadFile(filepath.Join(f.path, f.manifestName()))
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
@@ -150,7 +154,7 @@ func (f folder) readManifest() (m manifest, err error) {
 		return m, err
 	}
 	if json.Unmarshal(data, &m) != nil || m.WrittenBy != writer {
-		return m, f.foreign(manifestName)
+		return m, f.foreign(f.manifestName())
 	}
 	return m, nil
 }
@@ -163,7 +167,7 @@ func (f folder) writeManifest(m manifest) error {
 	if err := encoder.Encode(m); err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(f.path, manifestName), text.Bytes())
+	return WriteFile(filepath.Join(f.path, f.manifestName()), text.Bytes())
 }
 
 func hashText(hash xxh3.Uint128) string { return fmt.Sprintf("%x", hash.Bytes()) }

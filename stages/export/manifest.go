@@ -14,8 +14,8 @@ type description struct {
 	*RatingModel
 	Ranking  *rankingModel  `json:"ranking,omitempty"`
 	NewItems int            `json:"new_items,omitempty"` // the last so many items have no training rows
-	Text     string         `json:"csv_text"`
-	Settings map[string]any `json:"settings"`
+	Text     string         `json:"csv_text,omitempty"`
+	Settings map[string]any `json:"settings,omitempty"`
 }
 
 // RatingModel is the part of manifest.json that describes the rating model.

@@ -50,6 +50,9 @@ type Result struct {
 	Fitted int         `json:"fitted"`         // fits of cells made now, one for each fold
 	Best   *stages.Run `json:"best,omitempty"` // the best cell, fitted on all training rows and scored on the test rows
 	Recipe *Recipe     `json:"-"`              // nil in a sweep that store format 1 holds
+
+	// LeakyStart is the file that every cell starts from, if that is a stored model which trained on the validation rows.
+	LeakyStart string `json:"leaky_start,omitempty"`
 }
 
 // sweep is a Request on its way.
@@ -63,6 +66,8 @@ type sweep struct {
 	chain  *pipeline.Chain   // through split
 	cells  []*candidate
 	record record
+
+	leakyStart string
 }
 
 // Run scores a grid on validation rows, and then runs its best cell. It fits only what is not stored.
@@ -135,6 +140,10 @@ func (s *sweep) carryOut(ctx context.Context, data request.Request, grid axes) (
 	if err := s.addCells(ctx, grid); err != nil {
 		return nil, err
 	}
+	s.leakyStart, err = s.checkStarts(ctx)
+	if err != nil {
+		return nil, err
+	}
 	result, err = s.run(ctx)
 	return result, s.giveUpAfter(ctx, err)
 }
@@ -196,7 +205,7 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 	if err := s.keep(ctx, tasks); err != nil {
 		return nil, err
 	}
-	result := &Result{Folds: s.order.Folds, Fitted: countFits(tasks), Recipe: s.order.recipe()}
+	result := &Result{Folds: s.order.Folds, Fitted: countFits(tasks), Recipe: s.order.recipe(), LeakyStart: s.leakyStart}
 	if err := s.score(ctx, tasks); err != nil {
 		return nil, err
 	}

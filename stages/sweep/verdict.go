@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
@@ -54,6 +55,14 @@ type Cell struct {
 	sums metric.Sums
 }
 
+// value is the mean of the cell's folds or, if it has none, the metric of its sums.
+func (c *Cell) value() float64 {
+	if len(c.Folds) > 0 {
+		return stat.Mean(c.Folds, nil)
+	}
+	return c.sums.Value(c.by)
+}
+
 // Behind is how much worse than the best the cell is, whichever way its metric runs.
 func (c *Cell) Behind() float64 { return math.Abs(c.Gap) }
 
@@ -93,13 +102,14 @@ func (c *Cell) metrics() map[string]*float64 {
 	return values
 }
 
-// judge finds the best of the cells by their values, and by their sums how far behind it each other one is.
+// judge finds the best of the cells, and how far behind it each other one is.
 func judge(by *metric.Metric, cells []*Cell) Verdict {
 	v := Verdict{By: by.Name, Cells: cells, Axes: axesOf(cells)}
 	var fitted []*Cell
 	for _, cell := range cells {
 		cell.by = by
-		if cell.Value != nil {
+		if cell.Failed == "" {
+			cell.Value = new(cell.value())
 			fitted = append(fitted, cell)
 		}
 	}

@@ -30,6 +30,7 @@ type Judge struct {
 type user struct {
 	id       string
 	row      int     // in the training rows, or lowrank.Unknown
+	seen     []int32 // the items that the list leaves out, in rising order
 	hits     []int32 // the liked held-out items that can be listed, in rising order
 	relevant int     // all the liked held-out items
 }
@@ -58,6 +59,9 @@ func NewJudge(train, held *ratings.Table, liked float32, mostUsers int, newItems
 	items := catalogue.Positions(held.Items)
 	for _, r := range sample(held, liked, mostUsers) {
 		u := user{id: held.Users[r], row: int(rows[r])}
+		if u.row != lowrank.Unknown {
+			u.seen, _ = train.ByUser.Row(u.row)
+		}
 		heldItems, values := held.ByUser.Row(r)
 		for at, item := range heldItems {
 			if values[at] < liked {
@@ -107,6 +111,26 @@ func (j *Judge) WithPopularity(popularity []float32) *Judge {
 	return &Judge{train: j.train, items: j.items, users: j.users, popular: topn.NewIndex(0, nil, popularity)}
 }
 
+// Skip makes the lists leave out the pairs of a table that has the training rows and more.
+func (j *Judge) Skip(seen *ratings.Table, catalogue lowrank.Catalogue) {
+	items := catalogue.Positions(seen.Items)
+	for at := range j.users {
+		u := &j.users[at]
+		row := ratings.Find(seen.Users, u.id)
+		if row < 0 {
+			continue
+		}
+		u.seen = nil
+		seenItems, _ := seen.ByUser.Row(row)
+		for _, item := range seenItems {
+			if items[item] != lowrank.Unknown {
+				u.seen = append(u.seen, items[item])
+			}
+		}
+		slices.Sort(u.seen)
+	}
+}
+
 // Users is the number of users who are scored. With none, there are no Scores.
 func (j *Judge) Users() int { return len(j.users) }
 
@@ -144,9 +168,12 @@ func (j *Judge) Score(ctx context.Context, index *topn.Index, vector func(user i
 		var general []topn.Candidate
 		for _, u := range batch {
 			if u.row != lowrank.Unknown {
-				seen, _ := j.train.ByUser.Row(u.row)
 				known = append(known, u)
-				queries = append(queries, topn.Query{Vector: vector(u.row), Skip: seen})
+				queries = append(queries, topn.Query{Vector: vector(u.row), Skip: u.seen})
+				continue
+			}
+			if len(u.seen) > 0 {
+				t.add(u, j.popular.Best([]topn.Query{{Skip: u.seen}}, top)[0])
 				continue
 			}
 			if general == nil {

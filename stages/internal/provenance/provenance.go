@@ -37,6 +37,14 @@ func Leak(ctx context.Context, store *storage.Store, run storage.Run, others []s
 	return search{store: store, test: test}.ancestors(ctx, run, others)
 }
 
+// LeakOf is Leak for any rows, in place of the run's own test rows.
+func LeakOf(ctx context.Context, store *storage.Store, rows *ratings.Table, run storage.Run, others []storage.Run) (string, error) {
+	if !startsFromFile(run) {
+		return "", nil
+	}
+	return search{store: store, test: rows}.ancestors(ctx, run, others)
+}
+
 func startsFromFile(run storage.Run) bool {
 	return run.Files["init"] != "" && initialize.FactsOf(run.Steps) != nil
 }

@@ -3,7 +3,6 @@
 package commands
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -63,7 +62,7 @@ func allCommands() []command {
 
 // Main runs a command line and returns the exit code.
 func Main(ctx context.Context, args []string, stdout, stderr *os.File) int {
-	out := bufio.NewWriterSize(view.GuardTerminal(stdout), outputBuffer)
+	out := view.NewOutput(stdout, outputBuffer)
 	err := execute(ctx, newApp(out, stderr), args)
 
 	// The buffer keeps its first error, so commands need not check each write.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
@@ -20,10 +21,12 @@ func compareCommand() command {
 			{purpose: "All runs, and the latest sweep", line: "cofipipe compare"},
 			{purpose: "Two runs", line: "cofipipe compare 1 best"},
 			{purpose: "By the quality of their lists", line: "cofipipe compare --by ndcg"},
+			{purpose: "Two stored models, on rows that came after both", line: "cofipipe compare prod latest --test today.csv"},
+			{purpose: "Beside another tool's predictions for the test rows", line: "cofipipe compare --predictions svd.csv"},
 		},
 		arguments:    "[RUN...]",
 		maxArguments: anyNumber,
-		flags:        []cli.Flag{byFlag(), csvFlag()},
+		flags:        append(contestFlags(), csvFlag()),
 		action:       compareRuns,
 	}
 }
@@ -38,21 +41,50 @@ func rankingMetrics() (names []string) {
 	return names
 }
 
-func byFlag() cli.Flag {
-	return &cli.StringFlag{
-		Name:        "by",
-		Usage:       "`" + strings.Join(rankingMetrics(), "|") + "`: the metric to rank by",
-		DefaultText: "rmse, or ndcg for data without ratings",
+// layoutSettings are the settings of ingest that say how to read a file of ratings.
+var layoutSettings = []string{"feedback", "variable", "rows", "missing", "columns", "ignore", "date-order"}
+
+// contestFlags say how to compare, for compare and report alike.
+func contestFlags() []cli.Flag {
+	flags := []cli.Flag{
+		&cli.StringFlag{
+			Name:        "by",
+			Usage:       "`" + strings.Join(rankingMetrics(), "|") + "`: the metric to rank by",
+			DefaultText: "rmse, or ndcg for data without ratings",
+		},
+		fileFlag("test", "score the stored models on this `FILE`, without the rows that any of them trained on"),
+		filesFlag("predictions", "rank a `FILE` of another tool's user,item,prediction for the test rows; it may be repeated"),
 	}
+	for _, setting := range stages.Schema {
+		if slices.Contains(layoutSettings, setting.Name) {
+			setting.Defaults = []string{"as for the newest run"}
+			flags = append(flags, settingFlag(setting, "how to read --test"))
+		}
+	}
+	return flags
 }
 
 // readContest reads which runs to compare, and how.
-func readContest(c *call) (sweep.Contest, error) {
+func readContest(c *call) (contest sweep.Contest, err error) {
 	name := strings.ToLower(c.String("by"))
 	if c.IsSet("by") && !slices.Contains(rankingMetrics(), name) {
-		return sweep.Contest{}, settings.Usagef("--by takes %s, not %q", strings.Join(rankingMetrics(), " or "), name)
+		return contest, settings.Usagef("--by takes %s, not %q", strings.Join(rankingMetrics(), " or "), name)
 	}
-	return sweep.Contest{Runs: c.Args().Slice(), By: metric.Find(name)}, nil
+	if c.IsSet("test") && c.String("test") == "" {
+		return contest, settings.Usagef("--test needs a file")
+	}
+	contest = sweep.Contest{Runs: c.Args().Slice(), By: metric.Find(name), Layout: stages.Settings{}}
+	for _, setting := range layoutSettings {
+		if c.IsSet(setting) {
+			contest.Layout[setting] = c.String(setting)
+		}
+	}
+	contest.Test, err = expandHome(c.String("test"))
+	if err != nil {
+		return contest, err
+	}
+	contest.Predictions, err = c.paths("predictions")
+	return contest, err
 }
 
 func compareRuns(c *call) error {
@@ -65,6 +97,9 @@ func compareRuns(c *call) error {
 		return err
 	}
 	if c.Bool("csv") {
+		if file := comparison.Test; file != nil {
+			c.notef("%s", view.LeftOutWords(file))
+		}
 		return view.ComparisonCSV(c.out, comparison)
 	}
 	return c.print(comparison, func() { view.Comparison(c.out, comparison) })

@@ -24,6 +24,11 @@ func fileFlag(name, usage string) cli.Flag {
 	return &cli.StringFlag{Name: name, Usage: usage, TakesFile: true}
 }
 
+// filesFlag takes a file each time that it is given.
+func filesFlag(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Name: name, Usage: usage, KeepSpace: true, TakesFile: true}
+}
+
 // countFlag takes a whole number of 1 or more, and reads as zero if it is not given.
 func countFlag(name, usage, defaultText string) cli.Flag {
 	return wholeNumberFlag(name, usage, defaultText, 1)

@@ -28,7 +28,7 @@ func reportCommand() command {
 		maxArguments: anyNumber,
 		flags: []cli.Flag{
 			&cli.StringFlag{Name: "out", Usage: "the `FILE` to write", Value: "cofipipe-report.html", TakesFile: true},
-			byFlag(),
+			contestFlags()[0],
 		},
 		action: writeReport,
 	}

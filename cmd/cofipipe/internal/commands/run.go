@@ -13,6 +13,7 @@ import (
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/view"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/split"
 )
 
 func runCommand() command {
@@ -24,6 +25,7 @@ func runCommand() command {
 			{purpose: "Your own ratings, with lambda chosen for you", line: "cofipipe run all --input ratings.csv"},
 			{purpose: "Your own test rows", line: "cofipipe run all --input u1.base --test u1.test --solver gibbs"},
 			{purpose: "The latest run again, with another lambda", line: "cofipipe run evaluate --lambda 3"},
+			{purpose: "The training and test rows, for another tool", line: "cofipipe run split --out rows"},
 			{purpose: "The best model, for NumPy", line: "cofipipe run export --from best --format npy --out model"},
 		},
 		remarks: "The stages are " + strings.Join(stages.Pipeline.Names(), ", ") + ".\n" +
@@ -55,6 +57,14 @@ func runStages(c *call) error {
 	if err != nil {
 		return err
 	}
+	var rowsFolder string
+	if stage == split.Name && c.IsSet("out") {
+		rowsFolder = fmt.Sprint(given["out"])
+		delete(given, "out")
+		if rowsFolder == "" {
+			return settings.Usagef("--out needs a folder")
+		}
+	}
 	request := stages.Request{
 		Settings: given,
 		Stage:    stage,
@@ -70,6 +80,9 @@ func runStages(c *call) error {
 	request.Progress = progress.Show
 	run, err := c.project.Run(c.ctx, request)
 	progress.Clear()
+	if err == nil && rowsFolder != "" {
+		run.Export, err = c.project.ExportSplit(c.ctx, run, rowsFolder)
+	}
 	return printEnding(c, run, err)
 }
 

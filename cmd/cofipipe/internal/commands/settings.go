@@ -93,7 +93,7 @@ func (c *call) sweepSettings() (stages.Settings, error) {
 func (c *call) gatherSettings(reader settingsReader) (stages.Settings, error) {
 	given := stages.Settings{}
 	if path := c.String("config"); path != "" {
-		fromFile, err := readConfig(path, reader.forSweep)
+		fromFile, err := c.readConfig(path, reader.forSweep)
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +120,7 @@ func (c *call) gatherSettings(reader settingsReader) (stages.Settings, error) {
 	return given, nil
 }
 
-func readConfig(path string, forSweep bool) (stages.Settings, error) {
+func (c *call) readConfig(path string, forSweep bool) (stages.Settings, error) {
 	given := stages.Settings{}
 	_, err := toml.DecodeFile(path, &given)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
@@ -130,6 +130,9 @@ func readConfig(path string, forSweep bool) (stages.Settings, error) {
 		return nil, settings.Usagef(`%s: %w; write each setting as name = 10 or name = "text"`, path, err)
 	}
 	reader := settingsReader{folder: filepath.Dir(path), forSweep: forSweep}
+	if err := c.takeFlags(given, reader); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		given[name], err = reader.read(name, given[name])
 		if err != nil {
@@ -137,6 +140,57 @@ func readConfig(path string, forSweep bool) (stages.Settings, error) {
 		}
 	}
 	return given, nil
+}
+
+// takeFlags moves the keys of a config file that are flags of the command, and no settings, to the command line.
+func (c *call) takeFlags(given stages.Settings, reader settingsReader) error {
+	foldsTyped := c.IsSet("fold") || c.IsSet("folds") // either flag overrides either key
+	for _, name := range []string{"tag", "shard", "folds", "fold"} {
+		value, inFile := given[name]
+		delete(given, name)
+		values := settings.Elements(value)
+		switch {
+		case !inFile:
+		case !reader.forSweep && name != "tag":
+			return settings.Usagef("only sweep takes %s", name)
+		case len(values) == 0 || len(values) > 1 && name != "fold":
+			return settings.Usagef("%s has %d values", name, len(values))
+		case c.IsSet(name), foldsTyped && strings.HasPrefix(name, "fold"):
+		default:
+			if err := c.setFlag(name, values, reader); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *call) setFlag(name string, values []any, reader settingsReader) (err error) {
+	for _, value := range values {
+		text := fmt.Sprint(value)
+		if name == "fold" {
+			text, err = reader.locatePath(text)
+			if err != nil {
+				return err
+			}
+		}
+		if c.Set(name, text) != nil { // only a number can fail
+			return settings.Usagef("%s takes a whole number, not %q", name, text)
+		}
+	}
+	return nil
+}
+
+// paths returns the files of a flag that repeats.
+func (c *call) paths(flag string) (paths []string, err error) {
+	for _, typed := range c.StringSlice(flag) {
+		path, err := expandHome(typed)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
 }
 
 // read returns a setting's value, or its list of values, as the library takes it.
@@ -181,9 +235,13 @@ func (r settingsReader) locate(setting settings.Setting, value any) (any, error)
 	if path == "" || path == standardInput || !setting.IsPath(path) {
 		return value, nil
 	}
+	return r.locatePath(path)
+}
+
+func (r settingsReader) locatePath(path string) (string, error) {
 	path, err := expandHome(path)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	if r.folder == "" || filepath.IsAbs(path) {
 		return path, nil

@@ -22,13 +22,18 @@ func sweepCommand() command {
 				purpose: "Your own grid, cross-validated",
 				line:    "cofipipe sweep --input u.data --lambda 3,10,30 --features 10,50 --folds 5",
 			},
-			{purpose: "Two solvers", line: "cofipipe sweep --solver als,gibbs"},
+			{
+				purpose: "Two solvers, on folds that you have",
+				line:    "cofipipe sweep --input u.data --fold u1.test --fold u2.test --solver als,gibbs",
+			},
 			{purpose: "One machine's share", line: "cofipipe sweep --input u.data --shard 2/8 --db shard-2.db"},
 		},
 		remarks: "Any setting of normalize, init or optimize takes a list, and RMSE chooses; or any of rank, and NDCG does.\n" +
 			"Repeating a sweep fits only what is missing.",
 		flags: append([]cli.Flag{
 			countFlag("folds", "cross-validate over `N` folds of the training rows", "one cut of a fifth"),
+			filesFlag("fold", "a `FILE` of the pairs that one fold holds out; give it once for each fold. "+
+				"There are then no test rows, unless you ask for some"),
 			textFlag("shard", "fit only share `I/N` of the cells, and no winner; see merge"),
 			tagFlag(),
 			csvFlag(),
@@ -46,14 +51,18 @@ func runSweep(c *call) error {
 	request.Progress = progress.Show
 	result, err := sweep.Run(c.ctx, c.project, request)
 	progress.Clear()
-	if errors.Is(err, context.Canceled) {
+	return printSweep(c, result, err)
+}
+
+// printSweep prints a sweep that has ended, or returns an error that says how to go on.
+func printSweep(c *call, result *sweep.Result, err error) error {
+	switch {
+	case errors.Is(err, context.Canceled):
 		return settings.Mark(err, errors.New("interrupted; the finished cells are saved. Give the same command to go on"))
-	}
-	if err != nil {
+	case err != nil:
 		return err
-	}
-	if c.Bool("csv") {
-		return view.SweepCSV(c.out, &result.Verdict)
+	case c.Bool("csv"):
+		return view.SweepCSV(c.out, result)
 	}
 	return c.print(result, func() { view.Sweep(c.out, result, c.shell) })
 }
@@ -64,6 +73,10 @@ func sweepRequest(c *call) (sweep.Request, error) {
 		return sweep.Request{}, err
 	}
 	request := sweep.Request{Settings: given, Folds: c.Int("folds"), Tag: c.String("tag")}
+	request.FoldFiles, err = c.paths("fold")
+	if err != nil {
+		return sweep.Request{}, err
+	}
 	if c.IsSet("shard") {
 		request.Shard, request.Shards, err = parseShard(c.String("shard"))
 	}

@@ -51,9 +51,12 @@ func heatMap(plane *sweep.Verdict, caption string) figure {
 	for row, lambda := range lambdas {
 		for column, features := range featureCounts {
 			cell := plane.At(lambda, features)
+			if cell == nil {
+				continue
+			}
 			centre := plotter.XY{X: float64(column), Y: float64(row)}
 			fill, ink := tileColors(cell, widestGap)
-			p.Add(tile(centre, fill), tileLabel(centre, view.Mark(cell), ink, fontSize))
+			p.Add(tile(centre, fill), tileLabel(centre, view.Mark(cell, view.Figure(plane.Metric(), cell.Value)), ink, fontSize))
 		}
 	}
 	p.X.Tick.Marker = evenTicks(featureCounts)

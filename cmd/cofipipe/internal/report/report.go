@@ -135,14 +135,11 @@ func comparisonSections(comparison *sweep.Comparison) []section {
 	}
 	for _, group := range comparison.Groups {
 		sections = append(sections, section{
-			Title:   view.GroupTitle(&group),
+			Title:   view.GroupTitle(comparison, group),
 			Text:    []string{view.Legend},
-			Figures: gridFigures(&group, "test "+group.Metric().Label),
-			Table:   view.Ranking(&group),
+			Figures: gridFigures(&group.Verdict, "test "+group.Metric().Label),
+			Table:   view.Ranking(group),
 		})
-	}
-	if len(comparison.Unscored) > 0 {
-		sections = append(sections, section{Title: "Runs that are not ranked", Table: view.Runs(comparison.Unscored)})
 	}
 	return sections
 }
@@ -150,7 +147,7 @@ func comparisonSections(comparison *sweep.Comparison) []section {
 func sweepSection(result *sweep.Result) section {
 	verdict := &result.Verdict
 	text := []string{fmt.Sprintf("The sweep on %s that chose run %s.", result.Best.Data.Source, view.Name(result.Best))}
-	text = append(text, view.Conclusions(verdict)...)
+	text = append(text, view.Conclusions(result)...)
 	text = append(text, view.Legend)
 	return section{
 		Title:   view.SweepTitle(result),

@@ -2,12 +2,12 @@ package view
 
 import (
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
@@ -19,34 +19,87 @@ const Legend = "* marks the best, and = a tie with it: " +
 
 const differenceHeading = "difference (95% interval)"
 
-// Mark words a cell's metric, and whether it is the best or tied.
-func Mark(cell *sweep.Cell) string {
-	switch {
-	case cell == nil:
+// Value words a cell's metric: over several folds, their mean ± sd.
+func Value(by *metric.Metric, cell *sweep.Cell) string {
+	words := Figure(by, cell.Value)
+	if cell.SD == nil {
+		return words
+	}
+	return fmt.Sprintf("%s ± %.*f", words, placesOf(by, *cell.Value), *cell.SD)
+}
+
+// Figure words a value of a metric, or is empty if there is none.
+func Figure(m *metric.Metric, value *float64) string {
+	if value == nil {
 		return ""
+	}
+	return valueWords(m, *value)
+}
+
+// placesOf counts the decimal places with which a value of a metric is shown.
+func placesOf(m *metric.Metric, value float64) int {
+	if m.OfLists() {
+		return usualPlaces
+	}
+	return scorePlaces(value)
+}
+
+// Mark adds to the words of a cell's metric whether it is the best or tied.
+func Mark(cell *sweep.Cell, words string) string {
+	switch {
 	case cell.Value == nil:
 		return "failed"
 	case cell.Best:
-		return Score(*cell.Value) + " *"
+		return words + " *"
 	case cell.Tied:
-		return Score(*cell.Value) + " ="
+		return words + " ="
 	}
-	return Score(*cell.Value)
+	return words
 }
 
-// Cells is a table with a row for each cell, and the settings in which they differ.
+func markedValue(verdict *sweep.Verdict, cell *sweep.Cell) string {
+	return Mark(cell, Value(verdict.Metric(), cell))
+}
+
+// Cells is a table with a row for each cell of a sweep, and the settings in which they differ.
 func Cells(verdict *sweep.Verdict) *Table {
-	table := &Table{Header: slices.Concat(verdict.Axes, []string{verdict.Metric().Label, differenceHeading})}
+	by := verdict.Metric()
+	others := companions(by)
+	table := &Table{Header: slices.Concat([]string{by.Label}, verdict.Axes, []string{differenceHeading, "training"})}
+	table.Header = append(table.Header, labels(others)...)
+	table.Spare = len(others)
 	for _, cell := range verdict.Cells {
-		row := axisValues(verdict, cell)
-		row = append(row, Mark(cell), difference(verdict, cell))
-		table.add(row...)
+		row := []any{markedValue(verdict, cell)}
+		row = append(row, axisValues(verdict, cell)...)
+		row = append(row, difference(verdict, cell), Figure(metric.RMSE, cell.TrainRMSE))
+		table.add(append(row, figures(cell, others)...)...)
 	}
 	return table
 }
 
-// grid is a table with a row for each lambda, and a column for each feature count.
-func grid(verdict *sweep.Verdict) *Table {
+// companions lists the other metrics of the same model that have an interval.
+func companions(by *metric.Metric) []*metric.Metric {
+	return slices.DeleteFunc(slices.Clone(metric.All), func(m *metric.Metric) bool {
+		return m == by || m.OfLists() != by.OfLists() || !m.IsMean()
+	})
+}
+
+func labels(metrics []*metric.Metric) (all []string) {
+	for _, m := range metrics {
+		all = append(all, m.Label)
+	}
+	return all
+}
+
+func figures(cell *sweep.Cell, metrics []*metric.Metric) (all []any) {
+	for _, m := range metrics {
+		all = append(all, Figure(m, cell.Figure(m)))
+	}
+	return all
+}
+
+// grid is a table of some words for each cell, with a row for each lambda and a column for each feature count.
+func grid(verdict *sweep.Verdict, words func(*sweep.Verdict, *sweep.Cell) string) *Table {
 	plane := verdict.Plane()
 	rows, columns := plane.PlaneAxes()
 	featureCounts := plane.Values(columns)
@@ -55,9 +108,12 @@ func grid(verdict *sweep.Verdict) *Table {
 		table.Header = append(table.Header, Brief(features))
 	}
 	for _, lambda := range plane.Values(rows) {
-		row := []any{Brief(lambda)}
-		for _, features := range featureCounts {
-			row = append(row, Mark(plane.At(lambda, features)))
+		row := make([]any, len(table.Header))
+		row[0] = Brief(lambda)
+		for at, features := range featureCounts {
+			if cell := plane.At(lambda, features); cell != nil {
+				row[1+at] = words(verdict, cell)
+			}
 		}
 		table.add(row...)
 	}
@@ -68,24 +124,26 @@ func grid(verdict *sweep.Verdict) *Table {
 func GridTitle(verdict *sweep.Verdict) string {
 	rows, columns := verdict.PlaneAxes()
 	title := "By " + rows + " and " + columns
-	inGrid := func(axis string) bool { return axis == rows || axis == columns }
-	otherAxes := slices.DeleteFunc(slices.Clone(verdict.Axes), inGrid)
-	if len(otherAxes) == 0 {
-		return title + ":"
+	if shared := settingWords(verdict.Plane().Cells[0], verdict.OtherAxes()); shared != "" {
+		title += ", with " + shared
 	}
-	return Printable(title + ", with " + Describe(verdict.Plane().Cells[0], otherAxes) + ":")
+	return title + ":"
 }
 
 // Describe names a cell by its settings on the given axes.
 func Describe(cell *sweep.Cell, axes []string) string {
+	if words := settingWords(cell, axes); words != "" {
+		return words
+	}
+	return "the only cell"
+}
+
+func settingWords(cell *sweep.Cell, axes []string) string {
 	var words []string
 	for _, axis := range axes {
 		if value, ok := cell.Params[axis]; ok {
-			words = append(words, axis+" "+axisValue(axis, value))
+			words = append(words, axis+" "+AxisValue(axis, value))
 		}
-	}
-	if len(words) == 0 {
-		return "the only cell"
 	}
 	return strings.Join(words, ", ")
 }
@@ -93,14 +151,18 @@ func Describe(cell *sweep.Cell, axes []string) string {
 func axisValues(verdict *sweep.Verdict, cell *sweep.Cell) []any {
 	var values []any
 	for _, axis := range verdict.Axes {
-		values = append(values, axisValue(axis, cell.Params[axis]))
+		values = append(values, AxisValue(axis, cell.Params[axis]))
 	}
 	return values
 }
 
-func axisValue(axis string, value any) string {
+// AxisValue words the value of a setting briefly: a number rounded, and a file without its folder.
+func AxisValue(axis string, value any) string {
 	if value == nil {
 		return "-"
+	}
+	if files, isList := value.([]string); isList {
+		return fmt.Sprintf("%s +%d", filepath.Base(files[len(files)-1]), len(files)-1)
 	}
 	setting, _ := stages.Schema.Lookup(axis) // every axis is a setting
 	if setting.IsPath(Text(value)) {
@@ -109,17 +171,12 @@ func axisValue(axis string, value any) string {
 	return Brief(value)
 }
 
-// difference words a cell's gap to the best, with as many decimal places as Score gives the best.
+// difference words a cell's gap to the best, with as many decimal places as the best has.
 func difference(verdict *sweep.Verdict, cell *sweep.Cell) string {
 	if cell.Value == nil || cell.Best {
 		return ""
 	}
-	const (
-		digits     = 4
-		leastValue = 1e-9 // keeps the logarithm finite for a perfect fit
-	)
-	exponent := int(math.Floor(math.Log10(max(*verdict.Winner().Value, leastValue))))
-	places := max(digits, digits-1-exponent)
+	places := placesOf(verdict.Metric(), *verdict.Winner().Value)
 	signed := func(x float64) string { return fmt.Sprintf("%+.*f", places, x) }
 	return fmt.Sprintf("%s (%s to %s)", signed(cell.Gap), signed(cell.Interval[0]), signed(cell.Interval[1]))
 }
@@ -132,4 +189,12 @@ func verdictCells(cell *sweep.Cell) []any {
 		return []any{nil, nil, nil, false, false}
 	}
 	return []any{cell.Gap, cell.Interval[0], cell.Interval[1], cell.Best, cell.Tied}
+}
+
+// orNone makes a figure that may be unknown a cell of a table.
+func orNone(figure *float64) any {
+	if figure == nil {
+		return nil
+	}
+	return *figure
 }

@@ -11,47 +11,52 @@ import (
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
-// Comparison prints the latest sweep, and each group of runs that share their test rows.
+// Comparison prints each group of runs that share their test rows, after the latest sweep.
 func Comparison(w io.Writer, comparison *sweep.Comparison) {
 	if comparison.Sweep != nil {
-		fmt.Fprintf(w, "The sweep that chose run %d. ", comparison.Sweep.Best.Number)
+		fmt.Fprintf(w, "The sweep that chose run %d:\n", comparison.Sweep.Best.Number)
 		writeSweepVerdict(w, comparison.Sweep)
 		fmt.Fprintln(w)
 	}
-	if len(comparison.Groups) == 0 && len(comparison.Unscored) == 0 {
-		fmt.Fprintln(w, "The store has no runs yet. If it holds a sweep's shards, give that sweep without --shard.")
+	if len(comparison.Runs) == 0 {
+		writeProse(w, "The store has no runs yet. If it holds a sweep's shards, give that sweep without --shard.")
 		return
 	}
 	for _, group := range comparison.Groups {
-		writeGroup(w, &group)
+		writeGroup(w, comparison, group)
 	}
 	if len(comparison.Groups) > 0 {
-		fmt.Fprintln(w, Legend)
+		writeProse(w, Legend)
 	}
 	if len(comparison.Groups) > 1 {
-		fmt.Fprintln(w, "The groups were not scored on the same rows, so they cannot be ranked against each other.")
+		writeProse(w, "The groups have other test rows, so they cannot be ranked against each other.")
 	}
 	for _, run := range comparison.Unscored {
-		fmt.Fprintf(w, "Run %s is not ranked: %s.\n", Printable(Name(run)), whyUnscored(run))
+		fmt.Fprintln(w, Printable(NotRanked(comparison, run)))
 	}
 }
 
-func writeGroup(w io.Writer, group *sweep.Verdict) {
-	fmt.Fprintln(w, Printable(GroupTitle(group)))
-	Ranking(group).Write(w)
+func writeGroup(w io.Writer, comparison *sweep.Comparison, group *sweep.Group) {
+	writeProse(w, GroupTitle(comparison, group))
+	Ranking(group).writeWithinPage(w)
+	writeProse(w, GroupRemarks(comparison, group)...)
 	fmt.Fprintln(w)
 	if group.HasGrid() {
-		fmt.Fprintln(w, GridTitle(group))
-		grid(group).Write(w)
+		writeProse(w, GridTitle(&group.Verdict))
+		grid(&group.Verdict, markedValue).writeWithinPage(w)
 		fmt.Fprintln(w)
 	}
 }
 
 // GroupTitle says which test rows a group of runs shares.
-func GroupTitle(group *sweep.Verdict) string {
-	run := group.Cells[0].Run
-	testRows := Count(run.Data.Test, "held-out "+rowNoun(run.Data))
-	return fmt.Sprintf("Test %s on %s of %s (%s)", MetricName(group.Metric(), run), testRows, run.Data.Source, splitWords(run))
+func GroupTitle(comparison *sweep.Comparison, group *sweep.Group) string {
+	run := group.Run
+	measure := "Test " + MetricName(group.Metric(), run)
+	if file := comparison.Test; file != nil {
+		return fmt.Sprintf("%s on %s of %s", measure, Count(file.Rows, "row"), file.File)
+	}
+	testRows := Count(group.Rows, "held-out "+rowNoun(run.Data))
+	return fmt.Sprintf("%s on %s of %s (%s)", measure, testRows, dataName(run), splitWords(run))
 }
 
 func splitWords(run *stages.Run) string {
@@ -62,79 +67,124 @@ func splitWords(run *stages.Run) string {
 	return fmt.Sprintf("%v split, seed %s", run.Params["split"], Text(run.Params["split-seed"]))
 }
 
-// Ranking is a table with a row for each run of a group.
-func Ranking(group *sweep.Verdict) *Table {
-	by := group.Metric()
-	beside := besideColumns(group)
-	header := slices.Concat([]string{"run"}, group.Axes, []string{"test " + by.Label})
-	for _, c := range beside {
-		header = append(header, c.heading)
+// GroupRemarks say what the table of a group leaves out.
+func GroupRemarks(comparison *sweep.Comparison, group *sweep.Group) (remarks []string) {
+	if file := comparison.Test; file != nil {
+		remarks = append(remarks, LeftOutWords(file))
 	}
-	table := &Table{Header: append(header, "fit time", differenceHeading)}
-	for _, cell := range group.Cells {
-		row := []any{Name(cell.Run)}
-		row = append(row, axisValues(group, cell)...)
-		row = append(row, Mark(cell))
-		for _, c := range beside {
-			row = append(row, c.words(cell.Run))
+	if shared := baselines(&group.Verdict); len(shared) == 1 {
+		remarks = append(remarks, baselineWords(group.Metric(), shared[0]))
+	}
+	return remarks
+}
+
+// LeftOutWords counts the rows of a test file that were not scored.
+func LeftOutWords(file *sweep.TestFile) string {
+	return Count(file.LeftOut, "row") + " left out, which one or more of the runs trained on."
+}
+
+// baselines lists the distinct figures that the cells had to beat.
+func baselines(verdict *sweep.Verdict) (distinct []string) {
+	for _, cell := range verdict.Cells {
+		if words := Figure(verdict.Metric(), cell.Baseline); words != "" && !slices.Contains(distinct, words) {
+			distinct = append(distinct, words)
 		}
-		table.add(append(row, seconds(fitSeconds(cell.Run, by)), difference(group, cell))...)
+	}
+	return distinct
+}
+
+func baselineWords(by *metric.Metric, figure string) string {
+	if by.OfLists() {
+		return "The most popular items score " + figure + "."
+	}
+	return "The baseline, with offsets alone, scores " + figure + "."
+}
+
+// Ranking is a table with a row for each run of a group.
+func Ranking(group *sweep.Group) *Table {
+	verdict := &group.Verdict
+	by := group.Metric()
+	headlines := slices.DeleteFunc(slices.Clone(stages.Headlines), func(m *metric.Metric) bool { return m == by })
+	others := slices.DeleteFunc(companions(by), func(m *metric.Metric) bool { return slices.Contains(headlines, m) })
+	baselinesDiffer := len(baselines(verdict)) > 1
+	baselineHeading := "baseline"
+	if by.OfLists() {
+		baselineHeading = "popular"
+	}
+
+	table := &Table{Spare: 1 + len(others)}
+	table.Header = slices.Concat([]string{"run", by.Label, differenceHeading}, labels(headlines), group.Axes,
+		[]string{baselineHeading}, labels(others), []string{"fit time"})
+	for _, cell := range group.Cells {
+		var baseline, fitTime any
+		if baselinesDiffer {
+			baseline = Figure(by, cell.Baseline)
+		}
+		if cell.Run != nil {
+			fitTime = seconds(fitSeconds(cell.Run, by))
+		}
+		result := []any{CellName(cell), markedValue(verdict, cell), difference(verdict, cell)}
+		table.add(slices.Concat(result, figures(cell, headlines), axisValues(verdict, cell),
+			[]any{baseline}, figures(cell, others), []any{fitTime})...)
 	}
 	return table
 }
 
-// runColumn is a figure of each run of a group.
-type runColumn struct {
-	heading string
-	words   func(*stages.Run) string
+// CellName names a cell of a comparison by its run, or by the file of its predictions.
+func CellName(cell *sweep.Cell) string {
+	if cell.Run == nil {
+		return cell.Name
+	}
+	return Name(cell.Run)
 }
 
-// besideColumns are the figures that help to read the group's metric: what there was to beat, and the other headlines.
-func besideColumns(group *sweep.Verdict) (columns []runColumn) {
-	by := group.Metric()
-	switch {
-	case by.OfLists():
-		popular := func(run *stages.Run) string { return share(*by.In(nil, &run.Metrics.Popular)) }
-		columns = append(columns, runColumn{heading: "popular", words: popular})
-	case by == metric.RMSE:
-		baseline := func(run *stages.Run) string { return Score(run.Metrics.BaselineRMSE) }
-		columns = append(columns, runColumn{heading: "baseline", words: baseline})
-	}
-	for _, m := range []*metric.Metric{metric.RMSE, metric.MAE, metric.NDCG, metric.Recall} {
-		isHeadline := m == metric.RMSE || m == metric.NDCG
-		isKnown := slices.ContainsFunc(group.Cells, func(cell *sweep.Cell) bool { return cell.Run.Has(m) })
-		if m != by && isKnown && (isHeadline || m.OfLists() == by.OfLists()) {
-			value := func(run *stages.Run) string { return MetricValue(m, run) }
-			columns = append(columns, runColumn{heading: m.Label, words: value})
-		}
-	}
-	return columns
+// NotRanked says why a run is in none of a comparison's groups.
+func NotRanked(comparison *sweep.Comparison, run *stages.Run) string {
+	return fmt.Sprintf("Run %s is not ranked: %s.", Name(run), whyUnscored(run, comparison.Test != nil))
 }
 
-func whyUnscored(run *stages.Run) string {
+func whyUnscored(run *stages.Run, onFile bool) string {
 	switch {
 	case run.Leak != "":
 		return run.Leak
-	case run.Metrics == nil:
+	case !run.HasModel(), run.Metrics == nil && !onFile:
 		return status(run)
-	case run.Data.Test == 0:
+	case run.Data.Test == 0 && !onFile:
 		return "nothing was held out"
 	case run.Data.IsImplicit():
 		return "its data have no ratings"
+	case onFile:
+		return "the file holds no hit for a list to find"
 	}
 	return fmt.Sprintf("it was not scored by this metric; to score it anew: cofipipe run evaluate --from %d --force", run.Number)
 }
 
 // ComparisonCSV lists the ranked runs with all their settings and digits.
 func ComparisonCSV(w io.Writer, comparison *sweep.Comparison) error {
-	table := &Table{Header: slices.Concat(runColumns(), []string{"group"}, verdictColumns)}
+	columns := runColumns()
+	table := &Table{Header: slices.Concat(columns, []string{"group"}, verdictColumns)}
 	for at, group := range comparison.Groups {
 		for _, cell := range group.Cells {
-			row := runCells(cell.Run)
+			row := cellsOf(comparedValues(comparison, group, cell), columns)
 			row = append(row, at+1)
-			row = append(row, verdictCells(cell)...)
-			table.add(row...)
+			table.add(append(row, verdictCells(cell)...)...)
 		}
 	}
 	return table.writeCSV(w)
+}
+
+// comparedValues are those of runValues, with the figures on the rows that were compared.
+func comparedValues(comparison *sweep.Comparison, group *sweep.Group, cell *sweep.Cell) map[string]any {
+	if cell.Run != nil && comparison.Test == nil {
+		return runValues(cell.Run)
+	}
+	values := map[string]any{"run": cell.Name}
+	if cell.Run != nil {
+		values = fitValues(cell.Run)
+	}
+	for _, m := range metric.All {
+		values[m.Name] = orNone(cell.Figure(m))
+	}
+	values[baselineColumn(group.Metric())] = orNone(cell.Baseline)
+	return values
 }

@@ -58,7 +58,7 @@ func MetricName(m *metric.Metric, run *stages.Run) string {
 	if !m.OfLists() || run == nil {
 		return m.Label
 	}
-	return fmt.Sprintf("%s@%d", m.Label, run.Metrics.Top)
+	return m.Label + "@" + Text(run.Params["top"])
 }
 
 // MetricValue words a run's metric, or is empty if the run lacks it.

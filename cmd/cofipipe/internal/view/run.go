@@ -39,7 +39,7 @@ func settingsTable(run *stages.Run) *Table {
 	table := &Table{}
 	for _, setting := range stages.Schema {
 		if value, ok := run.Params[setting.Name]; ok {
-			table.add(setting.Name, value)
+			table.add(setting.Name, Brief(value))
 		}
 	}
 	return table

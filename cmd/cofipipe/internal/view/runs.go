@@ -2,14 +2,20 @@ package view
 
 import (
 	"cmp"
+	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/optimize"
+	"github.com/cofipipe/cofipipe/stages/sweep"
+	"github.com/cofipipe/cofipipe/storage"
 )
 
 // ByNumber returns the runs, oldest first.
@@ -19,25 +25,58 @@ func ByNumber(runs []*stages.Run) []*stages.Run {
 	return sorted
 }
 
-// Runs lists runs briefly, given the latest first.
-func Runs(runs []*stages.Run) *Table {
-	table := &Table{Header: []string{"run", "status", "data", "solver", "features", "lambda", "test RMSE", "NDCG", "created", ""}}
-	for _, run := range ByNumber(runs) {
-		mark := ""
-		if run == runs[0] {
-			mark = "latest"
-		}
-		params := run.Params
-		created := run.Created.Local().Format("2006-01-02 15:04")
-		table.add(Name(run), run.Status, dataName(run), params["solver"], params["features"], Brief(params["lambda"]),
-			MetricValue(metric.RMSE, run), MetricValue(metric.NDCG, run), created, mark)
+// Runs lists runs briefly with their test figures, given the latest first.
+func Runs(w io.Writer, runs []*stages.Run) {
+	if len(runs) == 0 {
+		fmt.Fprintln(w, "The store has no runs.")
+		return
 	}
-	return table
+	shown := []string{"solver", "features", "lambda"}
+	table := &Table{Spare: 2}
+	table.Header = slices.Concat([]string{"run"}, labels(stages.Headlines), []string{"status", "data"}, shown,
+		[]string{"created", "at"})
+	for _, run := range ByNumber(runs) {
+		row := []any{Name(run)}
+		for _, m := range stages.Headlines {
+			row = append(row, MetricValue(m, run))
+		}
+		row = append(row, run.Status, dataName(run))
+		for _, setting := range shown {
+			row = append(row, Brief(run.Params[setting]))
+		}
+		created := run.Created.Local()
+		table.add(append(row, created.Format(time.DateOnly), created.Format("15:04"))...)
+	}
+	table.writeWithinPage(w)
+	fmt.Fprintf(w, "The latest is run %d.\n", runs[0].Number)
+}
+
+// UnfinishedSweeps lists sweeps, given the most recent first, with the way to finish each.
+func UnfinishedSweeps(w io.Writer, sweeps []*sweep.Unfinished, shell Shell) {
+	for at, u := range sweeps {
+		fmt.Fprintf(w, "\nSweep %d: %s, with %d of %s done, since %s\n",
+			at+1, u.Status, u.Done, Count(u.Total, "fit"), u.Asked.Local().Format("2006-01-02 15:04"))
+		if u.Recipe == nil {
+			fmt.Fprintln(w, "  An earlier release began it. To go on, repeat its command.")
+			continue
+		}
+		args := sweepArgs(u.Recipe)
+		if u.Shards > 0 {
+			args = append(args, "--shard", fmt.Sprint(u.Shard, "/", u.Shards))
+		}
+		fmt.Fprintln(w, "  Asked as:", shell.Command(args...))
+		if u.Status != storage.StatusRunning {
+			fmt.Fprintln(w, "  To go on:", shell.Command("resume", "--sweep", strconv.Itoa(at+1)))
+		}
+	}
 }
 
 func dataName(run *stages.Run) string {
 	if dataset, ok := run.Params["dataset"]; ok {
 		return Text(dataset)
+	}
+	if files, isList := run.Params["input"].([]string); isList {
+		return AxisValue("input", files)
 	}
 	return filepath.Base(run.Data.Source)
 }
@@ -46,7 +85,7 @@ func dataName(run *stages.Run) string {
 func RunsCSV(w io.Writer, runs []*stages.Run) error {
 	table := &Table{Header: runColumns()}
 	for _, run := range ByNumber(runs) {
-		table.add(runCells(run)...)
+		table.add(cellsOf(runValues(run), table.Header)...)
 	}
 	return table.writeCSV(w)
 }
@@ -55,31 +94,45 @@ func runColumns() []string {
 	var errors, lists []string
 	for _, m := range metric.All {
 		if m.OfLists() {
-			lists = append(lists, m.Name, "popular_"+m.Name)
+			lists = append(lists, m.Name, baselineColumn(m))
 		} else {
 			errors = append(errors, m.Name)
 		}
 	}
-	fit := []string{"baseline_rmse", "cold", "objective", "converged", "fit_seconds"}
+	fit := []string{baselineColumn(metric.RMSE), "cold", "objective", "converged", "fit_seconds"}
 	return slices.Concat([]string{"run", "tags", "status"}, errors, fit, lists, stageSettings())
 }
 
-// runCells has a cell for each of runColumns, which is empty if the run has no such value.
-func runCells(run *stages.Run) []any {
-	values := map[string]any{"run": run.Number, "tags": strings.Join(run.Tags, " "), "status": run.Status}
+// baselineColumn names, in CSV, what there was to beat by a metric.
+func baselineColumn(m *metric.Metric) string {
+	if m.OfLists() {
+		return "popular_" + m.Name
+	}
+	return "baseline_" + m.Name
+}
+
+// runValues has a value for each of runColumns that the run has one for.
+func runValues(run *stages.Run) map[string]any {
+	values := fitValues(run)
 	for _, m := range metric.All {
 		value, ok := run.Metrics.Value(m)
 		if ok {
 			values[m.Name] = value
 		}
 		if ok && m.OfLists() {
-			values["popular_"+m.Name] = *m.In(nil, &run.Metrics.Popular)
+			values[baselineColumn(m)] = *m.In(nil, &run.Metrics.Popular)
 		}
 	}
 	if run.Has(metric.RMSE) {
-		values["baseline_rmse"] = run.Metrics.BaselineRMSE
+		values[baselineColumn(metric.RMSE)] = run.Metrics.BaselineRMSE
 		values["cold"] = run.Metrics.Cold
 	}
+	return values
+}
+
+// fitValues are those of runValues that do not depend on the test rows.
+func fitValues(run *stages.Run) map[string]any {
+	values := map[string]any{"run": run.Number, "tags": strings.Join(run.Tags, " "), "status": run.Status}
 	if run.Step(optimize.Name) != nil {
 		values["objective"] = run.Fit.Objective
 		values["converged"] = run.Fit.Converged
@@ -87,10 +140,8 @@ func runCells(run *stages.Run) []any {
 	if run.Metrics != nil {
 		values["fit_seconds"] = fitSeconds(run, metric.RMSE)
 	}
-	for name, value := range run.Params {
-		values[name] = value
-	}
-	return cellsOf(values, runColumns())
+	maps.Copy(values, run.Params)
+	return values
 }
 
 func cellsOf(values map[string]any, columns []string) []any {

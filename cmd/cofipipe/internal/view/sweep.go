@@ -4,7 +4,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/cofipipe/cofipipe/pipeline/settings"
+	"github.com/cofipipe/cofipipe/stages"
+	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
@@ -13,9 +18,9 @@ func Sweep(w io.Writer, result *sweep.Result, shell Shell) {
 	fmt.Fprintln(w)
 	isShard := result.Best == nil
 	if isShard {
-		fmt.Fprintln(w, "This shard's cells:", SweepTitle(result))
-		Cells(&result.Verdict).Write(w)
-		fmt.Fprintln(w, "\nWhen every shard is done, merge their stores, and give the same sweep without --shard.")
+		writeProse(w, "This shard's cells:", SweepTitle(result))
+		Cells(&result.Verdict).writeWithinPage(w)
+		writeProse(w, "", "When every shard is done, merge their stores and give the sweep without --shard.")
 		return
 	}
 	writeSweepVerdict(w, result)
@@ -26,31 +31,56 @@ func Sweep(w io.Writer, result *sweep.Result, shell Shell) {
 
 // SweepTitle says what a sweep's figures are.
 func SweepTitle(result *sweep.Result) string {
-	figure := "Validation " + result.Metric().Label
-	if result.Folds > 1 {
-		return fmt.Sprintf("%s, over %d folds of the training rows", figure, result.Folds)
+	title := "Validation " + MetricName(result.Metric(), result.Best) + ", " + FoldWords(result)
+	if slices.ContainsFunc(result.Cells, func(cell *sweep.Cell) bool { return cell.SD != nil }) {
+		title += " (mean ± sd)"
 	}
-	return figure + ", on a fifth of the training rows"
+	return title
+}
+
+// FoldWords says on which rows a sweep scored its cells.
+func FoldWords(result *sweep.Result) string {
+	switch {
+	case result.Recipe != nil && len(result.Recipe.FoldFiles) > 0:
+		return "over " + Count(result.Folds, "given fold")
+	case result.Folds > 1:
+		return fmt.Sprintf("over %d folds of the training rows", result.Folds)
+	}
+	return "on a fifth of the training rows"
 }
 
 func writeSweepVerdict(w io.Writer, result *sweep.Result) {
 	verdict := &result.Verdict
-	fmt.Fprintln(w, SweepTitle(result))
+	writeProse(w, SweepTitle(result))
 	gridShowsAll := verdict.HasGrid() && len(verdict.Axes) == 2
 	if gridShowsAll {
-		grid(verdict).Write(w)
+		grid(verdict, markedValue).writeWithinPage(w)
 	} else {
-		Cells(verdict).Write(w)
+		Cells(verdict).writeWithinPage(w)
 	}
-	fmt.Fprint(w, Legend, "\n\n")
-	for _, line := range Conclusions(verdict) {
-		fmt.Fprintln(w, Printable(line))
+	writeProse(w, Legend, "")
+	if gridShowsAll && verdict.Winner().TrainRMSE != nil {
+		writeProse(w, "Training RMSE, on the rows that each fit has seen")
+		grid(verdict, trainingWords).writeWithinPage(w)
+		fmt.Fprintln(w)
 	}
+	writeProse(w, Conclusions(result)...)
+}
+
+func trainingWords(_ *sweep.Verdict, cell *sweep.Cell) string {
+	return Figure(metric.RMSE, cell.TrainRMSE)
 }
 
 // Conclusions words a sweep's verdict.
-func Conclusions(verdict *sweep.Verdict) []string {
+func Conclusions(result *sweep.Result) []string {
+	verdict := &result.Verdict
 	lines := []string{winnerWords(verdict)}
+	if baseline := verdict.Winner().Baseline; baseline != nil {
+		lines = append(lines, baselineWords(verdict.Metric(), Figure(verdict.Metric(), baseline)))
+	}
+	if result.LeakyStart != "" {
+		lines = append(lines, "These figures are too good: "+result.LeakyStart+" comes from a run that trained on their rows.")
+	}
 	if _, features := verdict.PlaneAxes(); slices.Contains(verdict.Axes, features) {
 		lines = append(lines, "Smallest tied model: "+Describe(verdict.Smallest(), verdict.Axes)+".")
 	}
@@ -70,6 +100,9 @@ func Conclusions(verdict *sweep.Verdict) []string {
 func winnerWords(verdict *sweep.Verdict) string {
 	best := Describe(verdict.Winner(), verdict.Axes)
 	tied := countCells(verdict, func(cell *sweep.Cell) bool { return cell.Tied && !cell.Best })
+	if len(verdict.Cells) == 1 {
+		return "There is only one cell."
+	}
 	if tied == 0 {
 		return fmt.Sprintf("Best: %s. It beats every other cell.", best)
 	}
@@ -94,21 +127,63 @@ func countCells(verdict *sweep.Verdict, counts func(*sweep.Cell) bool) int {
 	return n
 }
 
-// SweepCSV lists a sweep's cells with all their digits.
-func SweepCSV(w io.Writer, verdict *sweep.Verdict) error {
-	unused := func(setting string) bool { return len(verdict.Values(setting)) == 0 }
-	settings := slices.DeleteFunc(stageSettings(), unused)
-	table := &Table{Header: slices.Concat(settings, []string{verdict.By}, verdictColumns, []string{"converged", "failed"})}
-	for _, cell := range verdict.Cells {
-		var value any
-		if cell.Value != nil {
-			value = *cell.Value
+// ReproduceSweep returns the command that makes a sweep again from its files.
+func ReproduceSweep(recipe *sweep.Recipe) string {
+	return Shell{}.Command(sweepArgs(recipe)...)
+}
+
+func sweepArgs(recipe *sweep.Recipe) []string {
+	args := []string{"sweep"}
+	for _, setting := range stages.Schema {
+		values := recipe.Settings[setting.Name]
+		switch {
+		case len(values) == 0:
+		case setting.Kind == settings.Switch:
+			args = append(args, "--"+setting.Name+"="+strings.Join(values, ","))
+		case setting.Repeats:
+			args = append(args, repeatedFlag(setting.Name, values)...)
+		default:
+			args = append(args, flagAndValue(setting.Name, strings.Join(values, ","))...)
 		}
-		row := cellsOf(cell.Params, settings)
-		row = append(row, value)
+	}
+	if len(recipe.FoldFiles) == 0 && recipe.Folds > 1 {
+		args = append(args, "--folds", strconv.Itoa(recipe.Folds))
+	}
+	return append(args, repeatedFlag("fold", recipe.FoldFiles)...)
+}
+
+func repeatedFlag(name string, values []string) (args []string) {
+	for _, value := range values {
+		args = append(args, flagAndValue(name, value)...)
+	}
+	return args
+}
+
+// SweepCSV lists a sweep's cells with all their digits.
+func SweepCSV(w io.Writer, result *sweep.Result) error {
+	unused := func(setting string) bool { return len(result.Values(setting)) == 0 }
+	names := slices.DeleteFunc(stageSettings(), unused)
+	others := companions(result.Metric())
+	table := &Table{Header: slices.Concat(names, []string{result.By}, verdictColumns)}
+	table.Header = append(table.Header, "converged", "failed", "sd", "train_rmse", baselineColumn(result.Metric()))
+	for _, m := range others {
+		table.Header = append(table.Header, m.Name)
+	}
+	for fold := range result.Folds {
+		table.Header = append(table.Header, fmt.Sprint("fold_", fold+1))
+	}
+	for _, cell := range result.Cells {
+		row := append(cellsOf(cell.Params, names), orNone(cell.Value))
 		row = append(row, verdictCells(cell)...)
-		row = append(row, cell.Converged, cell.Failed)
-		table.add(row...)
+		row = append(row, cell.Converged, cell.Failed, orNone(cell.SD), orNone(cell.TrainRMSE), orNone(cell.Baseline))
+		for _, m := range others {
+			row = append(row, orNone(cell.Figure(m)))
+		}
+		folds := make([]any, result.Folds) // a failed cell has none
+		for fold, value := range cell.Folds {
+			folds[fold] = value
+		}
+		table.add(append(row, folds...)...)
 	}
 	return table.writeCSV(w)
 }

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"os"
@@ -30,9 +31,20 @@ func PrintableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// GuardTerminal returns a writer to the file. CSV and JSON keep users' text exactly, so if the file is a terminal,
+// Output buffers what a command prints, and knows how wide its terminal is.
+type Output struct {
+	*bufio.Writer
+	width int
+}
+
+// NewOutput returns an Output to a file.
+func NewOutput(file *os.File, bufferSize int) *Output {
+	return &Output{Writer: bufio.NewWriterSize(guardTerminal(file), bufferSize), width: terminalWidth(file)}
+}
+
+// guardTerminal returns a writer to the file. CSV and JSON keep users' text exactly, so if the file is a terminal,
 // the writer spells out control characters as JSON would: \u009b.
-func GuardTerminal(file *os.File) io.Writer {
+func guardTerminal(file *os.File) io.Writer {
 	if !term.IsTerminal(int(file.Fd())) {
 		return file
 	}
@@ -65,14 +77,16 @@ func (e *controlEscaper) Write(data []byte) (int, error) {
 
 // terminalWidth returns the columns of the terminal that w is, or zero if it is none.
 func terminalWidth(w io.Writer) int {
-	const usualWidth = 80
+	if output, isOutput := w.(*Output); isOutput {
+		return output.width
+	}
 	file, isFile := w.(*os.File)
 	if !isFile || !term.IsTerminal(int(file.Fd())) {
 		return 0
 	}
 	width, _, err := term.GetSize(int(file.Fd()))
 	if err != nil || width == 0 {
-		return usualWidth
+		return pageWidth
 	}
 	return width
 }

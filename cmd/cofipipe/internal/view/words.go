@@ -35,12 +35,25 @@ func Count(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-// Score words an error in the ratings' own units, to four places or four digits.
+// usualPlaces is how many decimal places a metric near 1 has.
+const usualPlaces = 4
+
+// Score words an error in the ratings' own units.
 func Score(x float64) string {
-	if x != 0 && math.Abs(x) < smallFigure {
-		return fmt.Sprintf("%#.4g", x)
+	return fmt.Sprintf("%.*f", scorePlaces(x), x)
+}
+
+// scorePlaces gives a figure below 1 four digits, and a larger one five.
+func scorePlaces(x float64) int {
+	const mostPlaces = 12 // a perfect fit needs no more
+	if x == 0 {
+		return usualPlaces
 	}
-	return fmt.Sprintf("%.4f", x)
+	exponent := math.Floor(math.Log10(math.Abs(x)))
+	if exponent < 0 {
+		exponent++
+	}
+	return int(min(max(usualPlaces-exponent, 0), mostPlaces))
 }
 
 // rating words a prediction or a distance, to two places or two digits.
