@@ -175,6 +175,7 @@ func TestParquet(t *testing.T) {
 		"pivot":       {content: parquetOf([]pivot{{Ten: new(4.5), User: 1}, {Seven: new(3.0), User: 2}}), options: byUsers, want: clean},
 		"no rows":     {content: parquetOf([]bought{}), refusal: "holds no ratings"},
 		"null rating": {content: whole, refusal: "row 2: the rating is missing"},
+		"long id":     {content: parquetOf([]typedRow{{Item: strings.Repeat("x", 5000), Rating: new(float32(1))}}), refusal: "limit of 1024"},
 		"cut":         {content: whole[:len(whole)-9], refusal: "damaged Parquet file"},
 	})
 }
@@ -202,6 +203,9 @@ func TestWorkbooks(t *testing.T) {
 		"two sheets": {content: workbook(rows, "A", "B"), refusal: "has the sheets A, B"},
 		"bad rating": {content: workbook(append(rows, []any{3, 3, "x"}), "Sheet1"), refusal: "row 6"},
 		"broken XML": {content: replaceInZip(one, `<row r="5"`, `&<row r="5"`), refusal: "damaged xlsx"},
+		"deep XML":   {content: replaceInZip(one, `<row r="5"`, strings.Repeat("<a>", 200)+`<row r="5"`), refusal: "nested deeper"},
+		"long cell":  {content: replaceInZip(one, "4.5", strings.Repeat("1", 2<<20)), refusal: "longer than the limit of 1 MiB"},
+		"wide row":   {content: replaceInZip(one, "</row>", strings.Repeat("<c/>", 17000)+"</row>"), refusal: "16384 columns"},
 		"ods":        {content: asOther("mimetype"), refusal: "an OpenDocument file"},
 		"npz":        {content: asOther("data.npy"), refusal: ".npz"},
 	})

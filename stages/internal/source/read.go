@@ -19,11 +19,11 @@ const (
 	maxRatio  = 500       // of unpacked to packed size, past freeBytes
 )
 
-// Real tables unpack to less than 20 times their size. A file that goes past that is measured
-// to its end before more is read, so that one past the limit is refused in little memory.
+// Most tables unpack to less than 20 times their size. One that goes past that is measured to its end
+// before more is read, so that a file past the limit is refused in little memory.
 const (
-	usualBytes = 8 << 20
 	usualRatio = 20
+	judgeAfter = 512 << 10 // unpacked bytes
 )
 
 const gzipMagic = "\x1f\x8b"
@@ -50,20 +50,17 @@ type meter struct {
 	limit int64
 	count atomic.Int64
 
-	// measure, if set, is called once when the count passes usual.
-	measure func() error
-	usual   int64
+	check func(count int64) error // if set, it is called before each read
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	if err := m.ctx.Err(); err != nil {
 		return 0, err
 	}
-	if m.measure != nil && m.count.Load() > m.usual {
-		if err := m.measure(); err != nil {
+	if m.check != nil {
+		if err := m.check(m.count.Load()); err != nil {
 			return 0, err
 		}
-		m.measure = nil
 	}
 	n, err := m.from.Read(p)
 	if m.count.Add(int64(n)) > m.limit {
@@ -92,8 +89,13 @@ func (f *File) Read(ctx context.Context, use func(*Content) error) error {
 		return err
 	}
 	if c.gunzip != nil {
-		c.gunzip.usual = max(usualBytes, usualRatio*f.stored.Size())
-		c.gunzip.measure = func() error { return f.measure(ctx) }
+		c.gunzip.check = func(unpacked int64) error {
+			if unpacked < judgeAfter || unpacked < usualRatio*c.file.count.Load() {
+				return nil
+			}
+			c.gunzip.check = nil
+			return f.measure(ctx)
+		}
 	}
 	err = use(c)
 	if errors.Is(err, io.ErrUnexpectedEOF) {

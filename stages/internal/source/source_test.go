@@ -189,7 +189,7 @@ func TestAGzipPastTheLimitIsRefusedBeforeMuchIsHandedOut(t *testing.T) {
 		handedOut, err = io.Copy(io.Discard, c)
 		return err
 	})
-	if err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") || handedOut > 2*usualBytes {
+	if err == nil || !strings.Contains(err.Error(), "limit of 256 MiB") || handedOut > 2*judgeAfter {
 		t.Errorf("got %v after %d bytes", err, handedOut)
 	}
 }

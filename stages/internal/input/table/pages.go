@@ -124,6 +124,9 @@ func (r *pageReader) placeRows(page parquet.Page, stored []int32) {
 	}
 }
 
+// longestText is where a value is cut off. No id or title is that long, and a dictionary could repeat it on every row.
+const longestText = 4096
+
 // decode replaces the column by the values of a page that are not null.
 func (c *Column) decode(page parquet.Page, meaning format.LogicalTypeValue) {
 	*c = Column{Integers: c.Integers[:0], Reals: c.Reals[:0]}
@@ -159,7 +162,7 @@ func (c *Column) decode(page parquet.Page, meaning format.LogicalTypeValue) {
 		text = bytes.Clone(text) // the page's memory will be used again
 		c.Text = make([][]byte, max(len(offsets)-1, 0))
 		for i := range c.Text {
-			c.Text[i] = spellBytes(text[offsets[i]:offsets[i+1]], meaning)
+			c.Text[i] = spellBytes(text[offsets[i]:min(offsets[i+1], offsets[i]+longestText)], meaning)
 		}
 	case parquet.FixedLenByteArray:
 		text, size := data.FixedLenByteArray()

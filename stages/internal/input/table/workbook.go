@@ -1,13 +1,10 @@
 package table
 
 import (
-	"archive/zip"
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -15,7 +12,6 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
@@ -23,74 +19,16 @@ import (
 const (
 	xlsx = "xlsx"
 
-	maxWorkbook = 2 << 30 // bytes, unpacked; a sheet of a million rows and ten columns has a fifth of that
 	// Sheets and shared text past this size go to the temporary folder instead of memory.
 	sheetMemory = 64 << 20
 )
 
 // readWorkbook reads a document that is a zip archive, and refuses any but an xlsx workbook.
 func readWorkbook(ctx context.Context, file *io.SectionReader, sheet Sheet, use func(Table) error) error {
-	archive, err := zip.NewReader(file, file.Size())
-	if err != nil {
-		return damaged("zip", err)
-	}
-	if err := checkWorkbook(archive, min(source.UnpackLimit(file.Size()), maxWorkbook)); err != nil {
+	if err := checkWorkbook(ctx, file); err != nil {
 		return err
 	}
-	// The library takes broken XML for the end of a sheet, so the XML is checked meanwhile.
-	checking, ctx := errgroup.WithContext(ctx)
-	checking.Go(func() error { return checkSheets(ctx, archive) })
-	checking.Go(func() error {
-		return guard(xlsx, func() error { return readSheet(ctx, file, sheet, use) })
-	})
-	return checking.Wait()
-}
-
-func checkWorkbook(archive *zip.Reader, limit int64) error {
-	has := func(suffix string) bool {
-		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, suffix) })
-	}
-	switch {
-	case has("workbook.xml"):
-	case has("workbook.bin"):
-		return cannotRead("an .xlsb workbook", saveSheet)
-	case has("mimetype"):
-		return cannotRead("an OpenDocument file", saveSheet)
-	case has(".npy"):
-		return cannotRead("a NumPy or SciPy .npz file", saveArray)
-	case has("[Content_Types].xml"):
-		return cannotRead("an Office document that is no workbook", saveTable)
-	default:
-		return cannotRead("a zip archive inside another archive", unpack)
-	}
-	left := uint64(limit)
-	for _, member := range archive.File {
-		if member.UncompressedSize64 > left {
-			return fmt.Errorf("%w; %s", source.TooLarge(limit), saveTable)
-		}
-		left -= member.UncompressedSize64
-	}
-	return nil
-}
-
-func checkSheets(ctx context.Context, archive *zip.Reader) error {
-	for _, member := range archive.File {
-		if path.Dir(member.Name) != "xl/worksheets" || path.Ext(member.Name) != ".xml" {
-			continue
-		}
-		content, err := member.Open()
-		if err != nil {
-			return damaged(xlsx, err)
-		}
-		decoder := xml.NewDecoder(content)
-		for err == nil && ctx.Err() == nil {
-			_, err = decoder.Token()
-		}
-		if err != nil && err != io.EOF {
-			return damaged(xlsx, err)
-		}
-	}
-	return ctx.Err()
+	return guard(xlsx, func() error { return readSheet(ctx, file, sheet, use) })
 }
 
 func readSheet(ctx context.Context, file io.Reader, sheet Sheet, use func(Table) error) error {
