@@ -115,7 +115,9 @@ func (f columnsFlag) namesColumnsOf(row []string) bool {
 	if table.Filled(row) < 2 || slices.ContainsFunc(row, isNumber) {
 		return false
 	}
-	return slices.ContainsFunc(f.entries(), func(entry string) bool { return !isNumber(entry) && findColumn(entry, row) != absent })
+	return slices.ContainsFunc(f.entries(), func(entry string) bool {
+		return !isNumber(entry) && findColumn(entry, row) != absent
+	})
 }
 
 // apply places the roles that the flag gives, or lends the layout its names if it is a header.
@@ -134,7 +136,8 @@ func (f columnsFlag) apply(l *layout) error {
 			continue
 		}
 		if l.header == nil {
-			return fmt.Errorf("--columns names %s, but there is no header with that name; give numbers, such as --columns 2,1,3",
+			return fmt.Errorf("--columns names %s, but there is no header with that name; "+
+				"give numbers, such as --columns 2,1,3",
 				table.Quote(entry))
 		}
 		return fmt.Errorf("--columns names %s, but the columns are %s", table.Quote(entry), source.SomeOf(l.header))

@@ -35,12 +35,14 @@ func checkColumnOrder(data *Data, hasValues bool) error {
 	staysBelow := func(r role, top float64) bool { return profiles[r].numeric && profiles[r].largest <= top }
 	bothLikeStars := staysBelow(userRole, starScale) && staysBelow(itemRole, starScale)
 	if hasValues && bothLikeStars && data.Duplicates > data.Table.Len() {
-		return fmt.Errorf("most rows repeat the first two columns of another; %s; if it is a list, confirm it with --columns 1,2,3",
+		return fmt.Errorf("most rows repeat the first two columns of another; %s; "+
+			"if it is a list, confirm it with --columns 1,2,3",
 			matrixHint)
 	}
 	onePerUser := data.Table.Len() == len(ids[userRole]) && data.Table.Len() > len(ids[itemRole])
 	if !hasValues && onePerUser && staysBelow(itemRole, starScale) {
-		return errors.New("has two columns, and the second looks like ratings; a list needs a user and an item on each line; " +
+		return errors.New("has two columns, and the second looks like ratings; " +
+			"a list needs a user and an item on each line; " +
 			"if that is what they are, confirm it with --columns 1,2")
 	}
 	for _, r := range []role{userRole, itemRole} {

@@ -88,7 +88,8 @@ func (g *grid) leftCountsRatings() bool {
 }
 
 // recode replaces positions along the edge by the codes of its labels or, without labels, of numbers from 1.
-// before is how many positions come before the first ratings. With an error it returns the position of the label at fault.
+// before is how many positions come before the first ratings.
+// With an error it returns the position of the label at fault.
 func (e edge) recode(positions []int32, ids *gather.IDs, before int) (int, error) {
 	codes := make([]int32, len(e.cells))
 	done := make([]bool, len(e.cells))

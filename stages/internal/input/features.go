@@ -159,7 +159,8 @@ func (w *workspace) vectors(name, idsName string) (*Vectors, error) {
 	size := m.Rows * m.Columns
 	tooLarge := m.Columns > maxFeatures || size > maxFactors || m.Sparse && size > maxSparse
 	if !m.Numeric || size == 0 || tooLarge {
-		return nil, fmt.Errorf("%s is not a matrix of real numbers with a row for each id and 1 to %d columns", m, maxFeatures)
+		return nil, fmt.Errorf("%s is not a matrix of real numbers with a row for each id and 1 to %d columns", m,
+			maxFeatures)
 	}
 	// A first pass checks the values, and shows that they are there before room is made for them.
 	err := w.values(m, func(_, _ int, value float64) error {

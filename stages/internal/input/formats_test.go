@@ -62,7 +62,9 @@ func rezip(archive string, change func(name, content string) (string, string)) s
 }
 
 func replaceInZip(archive, old, new string) string {
-	return rezip(archive, func(name, content string) (string, string) { return name, strings.Replace(content, old, new, 1) })
+	return rezip(archive, func(name, content string) (string, string) {
+		return name, strings.Replace(content, old, new, 1)
+	})
 }
 
 type typedRow struct {
@@ -79,7 +81,11 @@ func TestEveryFormatGivesTheSameTable(t *testing.T) {
 	var typed []typedRow
 	cells := [][]any{{"date", "item", "user", "rating"}}
 	for i := range rows {
-		row := typedRow{When: time.Unix(1e9+int64(i)*7919, 0).UTC(), Item: fmt.Sprint("é", i*i%211), User: int64(i%97) * 100003}
+		row := typedRow{
+			When: time.Unix(1e9+int64(i)*7919, 0).UTC(),
+			Item: fmt.Sprint("é", i*i%211),
+			User: int64(i%97) * 100003,
+		}
 		rating := "null"
 		cells = append(cells, []any{row.When, row.Item, row.User})
 		if i%13 != 0 {
@@ -89,10 +95,12 @@ func TestEveryFormatGivesTheSameTable(t *testing.T) {
 		}
 		typed = append(typed, row)
 		csv = append(csv, fmt.Sprintf("%d,%s,%d,%s", row.When.Unix(), row.Item, row.User, rating))
-		objects = append(objects, fmt.Sprintf(`{"user":%d,"item":%+q,"rating":%s,"date":%d}`, row.User, row.Item, rating, row.When.UnixMilli()))
+		objects = append(objects, fmt.Sprintf(`{"user":%d,"item":%+q,"rating":%s,"date":%d}`, row.User, row.Item,
+			rating, row.When.UnixMilli()))
 	}
 	const sheetRows = 500 // a workbook is slow to write
-	paged := []parquet.WriterOption{parquet.PageBufferSize(2000), parquet.MaxRowsPerRowGroup(7001), parquet.Compression(&parquet.Snappy)}
+	paged := []parquet.WriterOption{parquet.PageBufferSize(2000), parquet.MaxRowsPerRowGroup(7001),
+		parquet.Compression(&parquet.Snappy)}
 	options := Options{Missing: "NA"}
 	for name, c := range map[string]struct {
 		content string
@@ -110,18 +118,25 @@ func TestEveryFormatGivesTheSameTable(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 			continue
 		}
-		if !reflect.DeepEqual(got.Table, want.Table) || !reflect.DeepEqual(got.Times, want.Times) || got.Skipped != want.Skipped {
+		if !reflect.DeepEqual(got.Table, want.Table) || !reflect.DeepEqual(got.Times, want.Times) ||
+			got.Skipped != want.Skipped {
 			t.Errorf("%s: got %.200s, want %.200s", name, list(got), list(want))
 		}
 	}
 }
 
 var streamExamples = map[string]example{
-	"JSON in UTF-16": {content: utf16(`[{"user":1,"item":10,"rating":4.5},{"user":2,"item":7,"rating":"3"}]`), want: clean},
-	"other keys":     {content: `{"u":1,"i":10,"r":4.5} {"x":{"r":[1]},"r":3,"i":7,"u":2,"y":[[]]}`, want: clean},
-	"long ids":       {content: `{"user":9007199254740993,"item":"007"}`, want: "9007199254740993 007"},
-	"blocks":         {content: "10:\n1,4,1970-01-02\n7:\r\n2,3,1970-01-03\r\n1,5,1970-01-02", want: "1 7 5@86400; 1 10 4@86400; 2 7 3@172800"},
-	"probe":          {content: "10:\n1\n7:\n2\n", want: cleanPairs},
+	"JSON in UTF-16": {
+		content: utf16(`[{"user":1,"item":10,"rating":4.5},{"user":2,"item":7,"rating":"3"}]`),
+		want:    clean,
+	},
+	"other keys": {content: `{"u":1,"i":10,"r":4.5} {"x":{"r":[1]},"r":3,"i":7,"u":2,"y":[[]]}`, want: clean},
+	"long ids":   {content: `{"user":9007199254740993,"item":"007"}`, want: "9007199254740993 007"},
+	"blocks": {
+		content: "10:\n1,4,1970-01-02\n7:\r\n2,3,1970-01-03\r\n1,5,1970-01-02",
+		want:    "1 7 5@86400; 1 10 4@86400; 2 7 3@172800",
+	},
+	"probe": {content: "10:\n1\n7:\n2\n", want: cleanPairs},
 
 	"fault in a block": {content: "10:\n1,4,1970-01-02\n7:\n2,x,1970-01-03\n", refusal: "line 4"},
 	"key left out":     {content: `{"u":1,"i":10,"r":4.5} {"u":2,"i":7}`, refusal: "object 2: the rating is missing"},
@@ -164,19 +179,28 @@ func TestParquet(t *testing.T) {
 	whole := parquetOf([]typedRow{{Item: "x", Rating: new(float32(1))}, {Item: "y"}})
 	checkRatings(t, map[string]example{
 		"other types": {
-			content: parquetOf([]exotic{{Tags: []string{"a", "b"}, User: user{ID: 1 << 63}, Item: [16]byte{15: 1}, Rating: -45, Date: 1}}),
+			content: parquetOf([]exotic{{Tags: []string{"a", "b"}, User: user{ID: 1 << 63}, Item: [16]byte{15: 1},
+				Rating: -45, Date: 1}}),
 			options: asRatings,
 			want:    "9223372036854775808 00000000-0000-0000-0000-000000000001 -4.5@86400",
 		},
 		"nulls": {
-			content: parquetOf([]bought{{Item: 1, Bought: true}, {User: new(2.0), Item: 3}, {User: new(5.0), Item: 1 << 31, Bought: true}}),
-			want:    "5 2147483648",
+			content: parquetOf([]bought{{Item: 1, Bought: true}, {User: new(2.0), Item: 3},
+				{User: new(5.0), Item: 1 << 31, Bought: true}}),
+			want: "5 2147483648",
 		},
-		"pivot":       {content: parquetOf([]pivot{{Ten: new(4.5), User: 1}, {Seven: new(3.0), User: 2}}), options: byUsers, want: clean},
+		"pivot": {
+			content: parquetOf([]pivot{{Ten: new(4.5), User: 1}, {Seven: new(3.0), User: 2}}),
+			options: byUsers,
+			want:    clean,
+		},
 		"no rows":     {content: parquetOf([]bought{}), refusal: "holds no ratings"},
 		"null rating": {content: whole, refusal: "row 2: the rating is missing"},
-		"long id":     {content: parquetOf([]typedRow{{Item: strings.Repeat("x", 5000), Rating: new(float32(1))}}), refusal: "limit of 1024"},
-		"cut":         {content: whole[:len(whole)-9], refusal: "damaged Parquet file"},
+		"long id": {
+			content: parquetOf([]typedRow{{Item: strings.Repeat("x", 5000), Rating: new(float32(1))}}),
+			refusal: "limit of 1024",
+		},
+		"cut": {content: whole[:len(whole)-9], refusal: "damaged Parquet file"},
 	})
 }
 
@@ -196,17 +220,33 @@ func TestWorkbooks(t *testing.T) {
 		"notes beside":      {content: must(withNotes.WriteToBuffer()).String(), want: clean},
 		"usual sheet":       {content: workbook(rows, "Notes", "Ratings"), want: clean},
 		"named sheet":       {content: workbook(rows, "A", "B"), options: Options{Variable: "b"}, want: clean},
-		"matrix":            {content: workbook([][]any{{nil, 10, 7}, {1, 4.5}, {2, nil, 3}}, "Sheet1"), options: byUsers, want: clean},
-		"dates":             {content: dated, want: "a x@86400"},
-		"dates from 1904":   {content: replaceInZip(dated, "<workbookPr ", `<workbookPr date1904="1" `), want: "a x@126403200"},
+		"matrix": {
+			content: workbook([][]any{{nil, 10, 7}, {1, 4.5}, {2, nil, 3}}, "Sheet1"),
+			options: byUsers,
+			want:    clean,
+		},
+		"dates": {content: dated, want: "a x@86400"},
+		"dates from 1904": {
+			content: replaceInZip(dated, "<workbookPr ", `<workbookPr date1904="1" `),
+			want:    "a x@126403200",
+		},
 
 		"two sheets": {content: workbook(rows, "A", "B"), refusal: "has the sheets A, B"},
 		"bad rating": {content: workbook(append(rows, []any{3, 3, "x"}), "Sheet1"), refusal: "row 6"},
 		"broken XML": {content: replaceInZip(one, `<row r="5"`, `&<row r="5"`), refusal: "damaged xlsx"},
-		"deep XML":   {content: replaceInZip(one, `<row r="5"`, strings.Repeat("<a>", 200)+`<row r="5"`), refusal: "nested deeper"},
-		"long cell":  {content: replaceInZip(one, "4.5", strings.Repeat("1", 2<<20)), refusal: "longer than the limit of 1 MiB"},
-		"wide row":   {content: replaceInZip(one, "</row>", strings.Repeat("<c/>", 17000)+"</row>"), refusal: "16384 columns"},
-		"ods":        {content: asOther("mimetype"), refusal: "an OpenDocument file"},
-		"npz":        {content: asOther("data.npy"), refusal: ".npz"},
+		"deep XML": {
+			content: replaceInZip(one, `<row r="5"`, strings.Repeat("<a>", 200)+`<row r="5"`),
+			refusal: "nested deeper",
+		},
+		"long cell": {
+			content: replaceInZip(one, "4.5", strings.Repeat("1", 2<<20)),
+			refusal: "longer than the limit of 1 MiB",
+		},
+		"wide row": {
+			content: replaceInZip(one, "</row>", strings.Repeat("<c/>", 17000)+"</row>"),
+			refusal: "16384 columns",
+		},
+		"ods": {content: asOther("mimetype"), refusal: "an OpenDocument file"},
+		"npz": {content: asOther("data.npy"), refusal: ".npz"},
 	})
 }

@@ -38,7 +38,8 @@ func FuzzRatings(f *testing.F) {
 }
 
 func FuzzParquet(f *testing.F) {
-	f.Add(parquetOf([]typedRow{{Item: "x", Rating: new(float32(1))}, {Item: "y", User: 2, Rating: new(float32(2))}}), uint8(0))
+	f.Add(parquetOf([]typedRow{{Item: "x", Rating: new(float32(1))}, {Item: "y", User: 2, Rating: new(float32(2))}}),
+		uint8(0))
 	fuzzRatings(f)
 }
 

@@ -52,7 +52,8 @@ func (r *reading) readGrid(t table.Table) error {
 	g.notation.decimalComma = slices.ContainsFunc(rows, func(row table.Record) bool {
 		return slices.ContainsFunc(row.Fields, showsDecimalComma)
 	})
-	lacksCorner := len(rows) > 1 && len(rows[1].Fields) == len(rows[0].Fields)+1 && distinct(rows[0].Fields) // as R writes it
+	// R gives the corner no field.
+	lacksCorner := len(rows) > 1 && len(rows[1].Fields) == len(rows[0].Fields)+1 && distinct(rows[0].Fields)
 	err = t.Each(func(row *table.Row) error {
 		if g.top == nil {
 			return g.readTop(row, lacksCorner)
@@ -196,7 +197,8 @@ func (g *grid) finish() error {
 	}
 	top, left := g.edges()
 	if g.reading.parts > 1 && !left.labelled {
-		return errors.New("is one of several matrices, but its first column holds no ids, so their rows would be mixed up")
+		return errors.New("is one of several matrices, but its first column holds no ids, " +
+			"so their rows would be mixed up")
 	}
 	if err := g.readEdges(top, left); err != nil {
 		return err
@@ -279,7 +281,8 @@ func (g *grid) checkColumnsAreRatings() error {
 		isNamed := count > 0 && slices.Contains(aboutPeople, plainName(g.top[column]))
 		isAbove := othersAreStars && 2*count > len(g.rows) && lows[column] > starScale
 		if isNamed || isAbove {
-			return fmt.Errorf("the column %s, with values from %v to %v, does not look like ratings; leave it out with %s",
+			return fmt.Errorf("the column %s, with values from %v to %v, does not look like ratings; "+
+				"leave it out with %s",
 				table.Quote(g.top[column]), lows[column], highs[column], g.ignoreFlag(column))
 		}
 	}

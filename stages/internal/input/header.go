@@ -22,7 +22,8 @@ func (k *kind) findHeader(head table.Head, flag columnsFlag) (header []string, r
 		if k.namesColumns(fields, i == first) || flag.namesColumnsOf(fields) {
 			return fields, records[i+1:]
 		}
-		isData := !k.isNote(record) && table.Filled(record.Fields) >= width && slices.ContainsFunc(record.Fields, isNumber)
+		isData := !k.isNote(record) && table.Filled(record.Fields) >= width &&
+			slices.ContainsFunc(record.Fields, isNumber)
 		if isData && (width > 2 || isNumber(record.Fields[0])) {
 			break
 		}
@@ -186,7 +187,8 @@ func whyNoRows(t table.Table, head table.Head) error {
 		return err
 	}
 	if len(records) > 1 && table.Filled(records[len(records)-1].Fields) == 1 {
-		return fmt.Errorf("lines such as %s have one field; separate the fields by tabs, commas, semicolons, :: or spaces",
+		return fmt.Errorf("lines such as %s have one field; "+
+			"separate the fields by tabs, commas, semicolons, :: or spaces",
 			table.Quote(records[1].Text))
 	}
 	return errEmpty

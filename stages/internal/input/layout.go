@@ -98,7 +98,7 @@ func (l *layout) assignRoles(o options) error {
 	}
 	for _, r := range l.kind.needs {
 		if l.at[r] == absent {
-			return l.refuse(r, l.spare(), fmt.Sprintf("cannot tell which column is the %s", r))
+			return l.refuse(r, l.idsFirst(l.spare()), fmt.Sprintf("cannot tell which column is the %s", r))
 		}
 	}
 	for r, at := range l.at {
@@ -200,6 +200,19 @@ func (l *layout) spare() []int {
 	return columns
 }
 
+// idsFirst puts the columns that are named like ids before the others.
+func (l *layout) idsFirst(columns []int) []int {
+	var ids, others []int
+	for _, at := range columns {
+		if endsAsID(table.Field(l.names, at)) {
+			ids = append(ids, at)
+		} else {
+			others = append(others, at)
+		}
+	}
+	return append(ids, others...)
+}
+
 // move gives one role's column to another.
 func (l *layout) move(from, to role) {
 	l.at[to] = l.at[from]
@@ -230,7 +243,7 @@ func (l *layout) refuse(r role, candidates []int, why string) error {
 	if !l.kind.hasFlag {
 		return fmt.Errorf("%s; the columns are %s; name that one %q in a header", why, l.describe(), r.String())
 	}
-	advice := "say which with " + l.exampleFlag(r, candidates)
+	advice := "say which, as in " + l.exampleFlag(r, candidates)
 	if r == userRole || r == itemRole {
 		advice += "; " + matrixHint
 	}

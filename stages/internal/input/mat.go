@@ -37,7 +37,8 @@ func (w *workspace) ratingsVariable(name string) (*matfile.Variable, error) {
 	passedOver := slices.IndexFunc(w.variables, mayHideRatings)
 	if passedOver >= 0 {
 		return nil, fmt.Errorf("the only matrix is %s, but the ratings may be in %s, which cannot be read; "+
-			"save them as a plain matrix, or give --variable %s", plausible[0], w.variables[passedOver], plausible[0].Name)
+			"save them as a plain matrix, or give --variable %s", plausible[0], w.variables[passedOver],
+			plausible[0].Name)
 	}
 	return plausible[0], nil
 }
@@ -69,7 +70,8 @@ func (r *reading) readMAT(w *workspace) error {
 	case o.columns.given() && !v.Sparse, isNarrow && !isY:
 		return r.readMATList(w, v)
 	case isNarrow && v.Rows > tall && v.Columns > 2:
-		return fmt.Errorf("%s could be a matrix or a list; give --rows items for a matrix, or --columns 1,2,3 for a list", v)
+		return fmt.Errorf("%s could be a matrix or a list; "+
+			"give --rows items for a matrix, or --columns 1,2,3 for a list", v)
 	case !isY:
 		return fmt.Errorf("%s is a matrix; say what its rows are with --rows items or --rows users", v)
 	}
@@ -125,7 +127,8 @@ func (w *workspace) withMask(v *matfile.Variable, maskOf string) (values, mask *
 		if isMask {
 			values = w.find(maskOf)
 			if values == nil || !values.Numeric {
-				return nil, nil, fmt.Errorf("%s holds only 0 and 1, so it is a mask, but the ratings, %s, are not beside it", v, maskOf)
+				return nil, nil, fmt.Errorf("%s holds only 0 and 1, so it is a mask, but the ratings, %s, are not beside it",
+					v, maskOf)
 			}
 			return values, v, nil
 		}
@@ -192,7 +195,8 @@ func (w *workspace) markedCells(mask, v *matfile.Variable) ([]int, error) {
 		switch {
 		case value == 0:
 		case value != 1:
-			return fmt.Errorf("%v is neither 0 nor 1, so %s is no mask for %s; if it has the ratings, give --variable %[2]s",
+			return fmt.Errorf("%v is neither 0 nor 1, so %s is no mask for %s; "+
+				"if it has the ratings, give --variable %[2]s",
 				value, mask.Name, v.Name)
 		case len(cells) == maxRatings:
 			return errTooMany

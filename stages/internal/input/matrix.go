@@ -74,7 +74,8 @@ func (m *matrix) cells() (rows, columns []int32, values []float32) {
 
 func (m *matrix) checkZeros() error {
 	if m.hasZero && m.hasBlank && m.reading.options.feedback != FeedbackImplicit {
-		return errors.New("has both zeros and empty or NaN cells; give --missing NA if 0 is a rating, or --missing 0 if it is not")
+		return errors.New("has both zeros and empty or NaN cells; " +
+			"give --missing NA if 0 is a rating, or --missing 0 if it is not")
 	}
 	return nil
 }

@@ -21,14 +21,22 @@ var gridExamples = map[string]example{
 	"index":     {content: ",user_id,7,10\n0,1,,4.5\n1,2,3,\n", options: byUsers, want: clean},
 	"form":      {content: "Timestamp,Name,7,10\n1/1/2024,1,,4.5\n1/2/2024,2,3,\n", options: byUsers, want: clean},
 	"R":         {content: "a b\nx 1 NA\ny NA 2\n", options: byItems, want: "a x 1; b y 2"},
-	"word":      {content: "Not seen,4\n3,Not seen\n", options: Options{Rows: "users", Missing: "Not seen"}, want: "1 2 4; 2 1 3"},
-	"ignore":    {content: survey, options: Options{Rows: "users", Ignore: "years, 5"}, want: "ann A 4; bob B 5"},
-	"ones":      {content: "0,1\n1,0\n", options: byUsers, want: "1 2; 2 1"},
+	"word": {
+		content: "Not seen,4\n3,Not seen\n",
+		options: Options{Rows: "users", Missing: "Not seen"},
+		want:    "1 2 4; 2 1 3",
+	},
+	"ignore": {content: survey, options: Options{Rows: "users", Ignore: "years, 5"}, want: "ann A 4; bob B 5"},
+	"ones":   {content: "0,1\n1,0\n", options: byUsers, want: "1 2; 2 1"},
 
-	"off the scale":  {content: survey, options: byUsers, refusal: "--ignore Years"},
-	"gender":         {content: "Name,Gender,A\nann,1,4\nbob,2,5\n", options: byUsers, refusal: "--ignore Gender"},
-	"unknown word":   {content: "Name,A,B\nann,Not seen,4\n", options: byUsers, refusal: `--missing "Not seen"`},
-	"ignore a typo":  {content: survey, options: Options{Rows: "users", Ignore: "Yaers"}, refusal: "the columns are Name"},
+	"off the scale": {content: survey, options: byUsers, refusal: "--ignore Years"},
+	"gender":        {content: "Name,Gender,A\nann,1,4\nbob,2,5\n", options: byUsers, refusal: "--ignore Gender"},
+	"unknown word":  {content: "Name,A,B\nann,Not seen,4\n", options: byUsers, refusal: `--missing "Not seen"`},
+	"ignore a typo": {
+		content: survey,
+		options: Options{Rows: "users", Ignore: "Yaers"},
+		refusal: "the columns are Name",
+	},
 	"margins":        {content: "user,7,All\n1,4,4\nAll,4,4\n", options: byUsers, refusal: "totals"},
 	"zeros and gaps": {content: "5,0,\n,1,2\n", options: byItems, refusal: "--missing"},
 	"a list":         {content: "user,item,rating\n1,2,3\n", options: byItems, refusal: "leave out --rows"},
@@ -64,9 +72,15 @@ func TestMATFiles(t *testing.T) {
 			want:    "1 1 1; 2 2 2",
 		},
 
-		"mask alone":  {content: mat(mask), options: masked, refusal: "it is a mask"},
-		"two":         {content: mat(ratings, mask), refusal: "--variable NAME"},
-		"hidden":      {content: mat(triplets, matfile.Text("ratings", []string{"é"})), refusal: "may be in ratings (1×1 cell)"},
-		"id fraction": {content: mat(matfile.Numbers("T", 2, 3, []float32{1, 10, 4, 2.5, 7, 3})), refusal: "T: row 2: the user id"},
+		"mask alone": {content: mat(mask), options: masked, refusal: "it is a mask"},
+		"two":        {content: mat(ratings, mask), refusal: "--variable NAME"},
+		"hidden": {
+			content: mat(triplets, matfile.Text("ratings", []string{"é"})),
+			refusal: "may be in ratings (1×1 cell)",
+		},
+		"id fraction": {
+			content: mat(matfile.Numbers("T", 2, 3, []float32{1, 10, 4, 2.5, 7, 3})),
+			refusal: "T: row 2: the user id",
+		},
 	})
 }

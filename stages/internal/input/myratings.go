@@ -87,7 +87,8 @@ func readPerson(ctx context.Context, file *source.File, k *kind) ([]Rated, error
 				return nil
 			}
 			if other := l.field(record, userRole); other != user {
-				return fmt.Errorf("has the user %s after %s, but should hold one person's ratings", table.Quote(other), table.Quote(user))
+				return fmt.Errorf("has the user %s after %s, but should hold one person's ratings", table.Quote(other),
+					table.Quote(user))
 			}
 			one, err := l.readRated(record)
 			if one.Value > 0 || !one.NoValue {
@@ -103,7 +104,8 @@ func readPerson(ctx context.Context, file *source.File, k *kind) ([]Rated, error
 // personHead does not split titles at their spaces, unless every line has a number after its first word.
 func personHead(t table.Table) table.Head {
 	isHeader := func(fields []string) bool {
-		return ratingRole.in(fields) != nil || countRole.in(fields) != nil || len(keyRole.in(fields)) > 0 && len(titleRole.in(fields)) > 0
+		hasIDAndTitle := keyRole.in(fields) != nil && titleRole.in(fields) != nil
+		return hasIDAndTitle || ratingRole.in(fields) != nil || countRole.in(fields) != nil
 	}
 	hasValue := func(fields []string) bool { return slices.ContainsFunc(fields[1:], isNumber) || isHeader(fields) }
 	head := t.Head(func(fields []string) bool { return len(fields) > 1 && (hasValue(fields) || isNumber(fields[0])) })
@@ -226,7 +228,8 @@ func (l *layout) splitRated(record table.Record) (item, value string, err error)
 	}
 	last := record.Fields[itemAt+extra]
 	if valueAt != absent && l.separator == table.Comma && len(last) == 1 && isNumber(last) {
-		return "", "", fmt.Errorf("%s has too many commas; write a rating such as 4.5 with a point", table.Quote(record.Text))
+		return "", "", fmt.Errorf("%s has too many commas; write a rating such as 4.5 with a point",
+			table.Quote(record.Text))
 	}
 	if valueAt > itemAt {
 		valueAt += extra

@@ -82,12 +82,12 @@ var usualNames = [roleCount][]string{
 		`(rating|review)?date(time)?|daterated|(rated|created)(at|on)?`,
 		`(rating|review)?time|t`,
 		`(invoice|order|purchase|transaction|event|visit|click)(date(time)?|time(stamp)?)|` +
-			`(ordered|purchased|viewed|watched|played|clicked|updated)(at|on)|timestampms`,
+			`(ordered|purchased|viewed|watched|played|clicked|updated)(at|on)|timestampms|tdat`,
 	},
 	countRole: {
 		`(` + deeds + `s?)?(count|cnt)|(num|n|total)?` + deeds + `s|listenings|quantity|qty|units|freq(uency)?`,
 		`(hours|minutes|seconds|ms)(played|watched|viewed)?|(play|watch|listen|dwell)(ing)?time(forever)?|duration`,
-		`weight|confidence|strength|clicked|purchased|bought|played|watched|viewed`,
+		`weight|amount|confidence|strength|clicked|purchased|bought|played|watched|viewed`,
 	},
 	itemTitleRole: {itemTitles, `description`},
 	keyRole:       {itemIDs, `id`, itemWords + `|i|parentasin`},
@@ -97,7 +97,7 @@ var usualNames = [roleCount][]string{
 	yearRole:      {`(release|publication|original|start)?year|yearof(release|publication)|originalpublicationyear`},
 	reviewRole:    {`(review)?(text|body)|review|comments?`},
 	otherRole: {
-		`.*(price|cost|revenue|discount)|amount|total|sales|tax|year|month|day|week(day)?|hour|age|zip|postcode|` +
+		`.*(price|cost|revenue|discount)|total|sales|tax|year|month|day|week(day)?|hour|age|zip|postcode|` +
 			`lat(itude)?|lo?ng|lon(gitude)?|rank|position|row|id|invoice|order`,
 		`(order|invoice|transaction|review|rating|event|session|row|line|basket|cart|store|shop|category|brand|seller|` +
 			`zip|postal|country)` + idWords,

@@ -47,10 +47,13 @@ var blankWords = []string{"", "na", "n/a", "nan", "#n/a", "<na>", "null", "none"
 
 func isBlank(field string) bool {
 	const longest = len("empty")
-	return len(field) <= longest && slices.ContainsFunc(blankWords, func(word string) bool { return strings.EqualFold(word, field) })
+	return len(field) <= longest && slices.ContainsFunc(blankWords, func(word string) bool {
+		return strings.EqualFold(word, field)
+	})
 }
 
-// stars reads the commonest ratings by far, which are like 4 or 4.5. It does not branch on which, since they come in any order.
+// stars reads the commonest ratings by far, which are like 4 or 4.5. It does not branch on which,
+// since they come in any order.
 func stars(field []byte) (float64, bool) {
 	n := len(field)
 	if n|2 != 3 { // neither 1 nor 3

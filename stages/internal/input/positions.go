@@ -171,6 +171,21 @@ func (l *layout) settleValues(o options) error {
 		return fmt.Errorf("%s; the columns are %s; if they are ratings, give %s; if a row only says that the user chose "+
 			"the item, give --feedback implicit", why, l.describe(), l.exampleFlag(ratingRole, unknown))
 	}
+	return l.checkNoVerdicts()
+}
+
+// verdict matches ratings that are written as words, or with more than a number.
+var verdict = lazyPattern(`^(?i:(dis|un)?liked?|love|hate|(thumbs?.?)?(up|down)|(very )?(good|bad|poor)|excellent|` +
+	`positive|neutral|negative|[\d.,]+ ?(stars?|/ ?(5|10|100)|out of.*)|[★☆⭐*]+)$`)
+
+// checkNoVerdicts keeps a dislike from being taken for a choice, only because it is no number.
+func (l *layout) checkNoVerdicts() error {
+	for _, at := range l.spare() {
+		if mostly(l.column(at), verdict().MatchString) {
+			return fmt.Errorf("%s holds ratings such as %s, which are not plain numbers; write them as numbers, or give "+
+				"--feedback implicit if every row says that the user chose the item", l.name(at), table.Quote(l.column(at)[0]))
+		}
+	}
 	return nil
 }
 

@@ -149,7 +149,8 @@ func (r *reading) makeTable(ctx context.Context, name string, data *Data) error 
 		return err
 	}
 	if timeFault != nil && sorted.Undecided > 0 {
-		return fmt.Errorf("%w (the times are needed, since a user has given an item different ratings and the newest counts)", timeFault)
+		return fmt.Errorf("%w (the times are needed, since a user has given an item different ratings "+
+			"and the newest counts)", timeFault)
 	}
 	data.Table = sorted.Table
 	data.Duplicates = rows - sorted.Table.Len()
@@ -184,7 +185,8 @@ func BuildAs(feedback string, users, items []string, values []float32, seconds [
 func (r *reading) fill(users, items []string, values []float32, seconds []uint32) error {
 	n := len(values)
 	if len(users) != n || len(items) != n || len(seconds) != n && len(seconds) != 0 {
-		return fmt.Errorf("%d users, %d items, %d values and %d times do not match", len(users), len(items), n, len(seconds))
+		return fmt.Errorf("%d users, %d items, %d values and %d times do not match", len(users), len(items), n,
+			len(seconds))
 	}
 	if n > maxRatings {
 		return errTooMany

@@ -33,14 +33,23 @@ var textExamples = map[string]example{
 	"pandas":         {content: ",user,item,rating\n0,1.0,10.0,4.5\n1,2.0,7.0,3.0\n", want: clean},
 	"pandas unnamed": {content: ",0,1,2\n0,1,10,4.5\n1,2,7,3\n", want: clean},
 	"R":              {content: "\"user\" \"item\" \"rating\"\n\"1\" 1 1e+01 4.5\n\"2\" 2 7 3\n", want: clean},
-	"NumPy":          {content: "# item user rating\n1.00e+01 1.00e+00 4.50e+00\n7.00e+00 2.00e+00 3.00e+00\n", want: clean},
-	"Matrix Market":  {content: "%%MatrixMarket matrix coordinate real general\n2 10 2\n1 10 4.5\n2 7 3\n", want: clean},
-	"psql":           {content: " user | item | stars\n-----+-----+-----\n 1 | 10 | 4.5\n 2 | 7 | 3\n(2 rows)\n", want: clean},
+	"NumPy": {
+		content: "# item user rating\n1.00e+01 1.00e+00 4.50e+00\n7.00e+00 2.00e+00 3.00e+00\n",
+		want:    clean,
+	},
+	"Matrix Market": {content: "%%MatrixMarket matrix coordinate real general\n2 10 2\n1 10 4.5\n2 7 3\n", want: clean},
+	"psql": {
+		content: " user | item | stars\n-----+-----+-----\n 1 | 10 | 4.5\n 2 | 7 | 3\n(2 rows)\n",
+		want:    clean,
+	},
 	"MySQL": {
 		content: "+----+\n| user | item | stars |\n+----+\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n+----+\n",
 		want:    clean,
 	},
-	"Markdown":       {content: "```md\n| user | item | stars |\n|---|:---|---|\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n```\n", want: clean},
+	"Markdown": {
+		content: "```md\n| user | item | stars |\n|---|:---|---|\n| 1 | 10 | 4.5 |\n| 2 | 7 | 3 |\n```\n",
+		want:    clean,
+	},
 	"header apart":   {content: "item:token user:token rating:float\n10\t1\t4.5\n7\t2\t3\n", want: clean},
 	"quoted reviews": {content: "user,text,item,stars\n1,\"a,\n\"\"b\"\"\",10,4.5\n2,5\" disk,7,3\n", want: clean},
 	"RFC 4180":       {content: `u,"a\""b",1` + "\n" + `v,"c\""",2`, want: `u a\"b 1; v c\" 2`},
@@ -84,29 +93,44 @@ var roleExamples = map[string]example{
 	"numbers":      {content: "4.5,10,1\n3,7,2\n", options: Options{Columns: "3,2,1"}, want: clean},
 	"names":        {content: "Note,Wer,Was\n4.5,1,10\n3,2,7\n", options: Options{Columns: "wer,was,note"}, want: clean},
 	"given header": {content: "10,x,1,4.5\n7,y,2,3\n", options: Options{Columns: "item,-,user,rating"}, want: clean},
-	"own words":    {content: "user,item,rating\n1,10,4.5\n2,7,3\n", options: Options{Columns: "item,user,rating"}, want: clean},
-	"one role":     {content: "user,item,a,b\n1,10,0,4.5\n2,7,0,3\n", options: Options{Columns: "rating=b"}, want: clean},
-	"ignored":      {content: "user,item,score,stars\n1,10,0,4.5\n2,7,0,3\n", options: Options{Ignore: "score"}, want: clean},
-	"rarer names":  {content: "Consumer_ID,Venue_ID,Overall_Rating,Food_Rating\n1,10,4.5,1\n2,7,3,2\n", want: clean},
-	"my score":     {content: "user,item,rating,my_score\n1,10,2.2,4.5\n2,7,3.1,3\n", want: clean},
-	"age rating":   {content: "user,item,rating,score\n1,10,PG,4.5\n2,7,R,3\n", want: clean},
-	"user first":   {content: "who,movie,rating\n1,10,4.5\n2,7,3\n", want: clean},
-	"our lists":    {content: "user,rank,item,title,score,ratings\n1,1,10,,4.5,9\n2,1,7,,3,8\n", want: clean},
+	"own words": {
+		content: "user,item,rating\n1,10,4.5\n2,7,3\n",
+		options: Options{Columns: "item,user,rating"},
+		want:    clean,
+	},
+	"one role": {content: "user,item,a,b\n1,10,0,4.5\n2,7,0,3\n", options: Options{Columns: "rating=b"}, want: clean},
+	"ignored": {
+		content: "user,item,score,stars\n1,10,0,4.5\n2,7,0,3\n",
+		options: Options{Ignore: "score"},
+		want:    clean,
+	},
+	"rarer names": {content: "Consumer_ID,Venue_ID,Overall_Rating,Food_Rating\n1,10,4.5,1\n2,7,3,2\n", want: clean},
+	"my score":    {content: "user,item,rating,my_score\n1,10,2.2,4.5\n2,7,3.1,3\n", want: clean},
+	"age rating":  {content: "user,item,rating,score\n1,10,PG,4.5\n2,7,R,3\n", want: clean},
+	"user first":  {content: "who,movie,rating\n1,10,4.5\n2,7,3\n", want: clean},
+	"our lists":   {content: "user,rank,item,title,score,ratings\n1,1,10,,4.5,9\n2,1,7,,3,8\n", want: clean},
 
 	"user not first": {content: "movie,who,rating\n10,1,4.5\n", refusal: "--columns user=who"},
 	"order as user":  {content: "order_id,sku,rating\n1,10,4.5\n", refusal: "which column is the user"},
 	"unknown names":  {content: "Wer,Was denn,Note\n1,10,4.5\n", refusal: "--columns user=Wer,item=2"},
 	"two ratings": {
 		content: "user,item,user_rating,rating\n1,10,4,2.2\n",
-		refusal: "user_rating (4), rating (2.2); say which with --columns rating=user_rating",
+		refusal: "user_rating (4), rating (2.2); say which, as in --columns rating=user_rating",
 	},
 	"value or count": {content: "user,item,qty,value\n1,10,4,2.2\n", refusal: "could be the rating"},
-	"unknown number": {content: "user,item,foo\n1,10,4\n2,7,3\n", refusal: "give --columns rating=foo; if a row only says"},
-	"only a swap":    {content: "10,1,4\n7,2,3\n", options: Options{Columns: "2,1"}, refusal: "--columns user=2,item=1,rating=3"},
-	"times third":    {content: "1,2,978300760,4\n", refusal: "--columns"},
-	"wide":           {content: "5,0,3,1,0\n0,4,2,0,1\n", refusal: "--rows"},
-	"index":          {content: "0,11,20,4\n1,12,30,5\n", refusal: "--columns"},
-	"item, rating":   {content: "Up,5\nHeat,4\nJaws,4\n", refusal: "the second looks like ratings"},
+	"unknown number": {
+		content: "user,item,foo\n1,10,4\n2,7,3\n",
+		refusal: "give --columns rating=foo; if a row only says",
+	},
+	"only a swap": {
+		content: "10,1,4\n7,2,3\n",
+		options: Options{Columns: "2,1"},
+		refusal: "--columns user=2,item=1,rating=3",
+	},
+	"times third":  {content: "1,2,978300760,4\n", refusal: "--columns"},
+	"wide":         {content: "5,0,3,1,0\n0,4,2,0,1\n", refusal: "--rows"},
+	"index":        {content: "0,11,20,4\n1,12,30,5\n", refusal: "--columns"},
+	"item, rating": {content: "Up,5\nHeat,4\nJaws,4\n", refusal: "the second looks like ratings"},
 	"other order": {
 		content: lines(60, func(i int) string { return fmt.Sprintf("u%d,%d,%d", i, i%5+1, i+1) }),
 		refusal: "looks like ratings",
@@ -121,24 +145,30 @@ var (
 )
 
 var implicitExamples = map[string]example{
-	"two columns":     {content: "1\t10\n2\t7\n1\t10\n", want: cleanPairs},
-	"titles":          {content: "1,Toy Story 3\n2,The Thing\n", want: "1 Toy Story 3; 2 The Thing"},
-	"earliest time":   {content: "1,10,978300760\n1,10,978300700\n1,10,978300790\n", want: "1 10@978300700"},
-	"equal values":    {content: "1,10,5\n2,7,5\n,3,5\n", want: cleanPairs},
-	"counts":          {content: "user,item,plays\n1,10,2000000000\n2,7,1\n3,3,0\n4,4,-1\n", want: cleanPairs},
-	"a return":        {content: "user,item,qty,time\n1,10,-1,100\n1,10,2,200\n", want: "1 10@200"},
-	"orders":          {content: "order_id,customer_id,sku,price\n5,1,10,9.99\n6,2,7,3\n7,NULL,7,3\n", want: cleanPairs},
-	"events":          {content: "visitorid,event,itemid\n1,view,10\n2,buy,7\n", want: cleanPairs},
-	"rating wins":     {content: "user,item,plays,stars\n1,10,9,4.5\n2,7,8,3\n", want: clean},
-	"count in order":  {content: "a,b,plays\n1,10,9\n2,7,8\n", options: Options{Columns: "a,b,plays"}, want: cleanPairs},
-	"count as rating": {content: "user,item,hours\n1,10,4.5\n2,7,3\n", options: Options{Columns: "rating=hours"}, want: clean},
-	"counts kept":     {content: "user,item,hours\n1,10,4.5\n2,7,3\n", options: asRatings, want: clean},
-	"equal kept":      {content: "1,10,5\n2,7,5\n", options: asRatings, want: "1 10 5; 2 7 5"},
-	"any rating":      {content: "user,item,rating\n1,10,0\n2,7,8\n", options: asImplicit, want: cleanPairs},
-	"yes or no":       {content: "user,item,rating\n1,10,1\n2,7,1\n3,3,0\n", options: asImplicit, want: cleanPairs},
-	"unknown number":  {content: "user,item,foo\n1,10,4\n2,7,3\n", options: asImplicit, want: cleanPairs},
-	"unnamed events":  {content: "1,10,view\n2,7,buy\n", options: asImplicit, want: cleanPairs},
+	"two columns":    {content: "1\t10\n2\t7\n1\t10\n", want: cleanPairs},
+	"titles":         {content: "1,Toy Story 3\n2,The Thing\n", want: "1 Toy Story 3; 2 The Thing"},
+	"earliest time":  {content: "1,10,978300760\n1,10,978300700\n1,10,978300790\n", want: "1 10@978300700"},
+	"equal values":   {content: "1,10,5\n2,7,5\n,3,5\n", want: cleanPairs},
+	"counts":         {content: "user,item,plays\n1,10,2000000000\n2,7,1\n3,3,0\n4,4,-1\n", want: cleanPairs},
+	"thousands":      {content: "user;item;plays\n1;10;1,234,567\n2;7;1\n3;7;0\n", want: cleanPairs},
+	"a return":       {content: "user,item,qty,time\n1,10,-1,100\n1,10,2,200\n", want: "1 10@200"},
+	"orders":         {content: "order_id,customer_id,sku,price\n5,1,10,9.99\n6,2,7,3\n7,NULL,7,3\n", want: cleanPairs},
+	"events":         {content: "visitorid,event,itemid\n1,view,10\n2,buy,7\n", want: cleanPairs},
+	"rating wins":    {content: "user,item,plays,stars\n1,10,9,4.5\n2,7,8,3\n", want: clean},
+	"count in order": {content: "a,b,plays\n1,10,9\n2,7,8\n", options: Options{Columns: "a,b,plays"}, want: cleanPairs},
+	"count as rating": {
+		content: "user,item,hours\n1,10,4.5\n2,7,3\n",
+		options: Options{Columns: "rating=hours"},
+		want:    clean,
+	},
+	"counts kept":    {content: "user,item,hours\n1,10,4.5\n2,7,3\n", options: asRatings, want: clean},
+	"equal kept":     {content: "1,10,5\n2,7,5\n", options: asRatings, want: "1 10 5; 2 7 5"},
+	"any rating":     {content: "user,item,rating\n1,10,0\n2,7,8\n", options: asImplicit, want: cleanPairs},
+	"yes or no":      {content: "user,item,rating\n1,10,1\n2,7,1\n3,3,0\n", options: asImplicit, want: cleanPairs},
+	"unknown number": {content: "user,item,foo\n1,10,4\n2,7,3\n", options: asImplicit, want: cleanPairs},
+	"unnamed events": {content: "1,10,view\n2,7,buy\n", options: asImplicit, want: cleanPairs},
 
+	"dislikes":     {content: "user,item,said\n1,10,Dislike\n2,7,4/5\n", refusal: `said holds ratings such as "Dislike"`},
 	"no ratings":   {content: "1,10\n2,7\n", options: asRatings, refusal: "has no column of ratings"},
 	"only zeros":   {content: "1,10,0\n2,7,0\n", refusal: "every rating is 0"},
 	"nothing left": {content: "user,item,qty\n1,10,0\n", refusal: "a count above 0"},
@@ -173,7 +203,9 @@ func TestMarkersForNoRating(t *testing.T) {
 		{scale: []float32{20, 40, 80, 99}},
 		{scale: []float32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 2, 3, 660}},
 	} {
-		file := "user,item,rating\n" + lines(70, func(i int) string { return fmt.Sprint(i, ",x,", c.scale[i%len(c.scale)]) })
+		file := "user,item,rating\n" + lines(70, func(i int) string {
+			return fmt.Sprint(i, ",x,", c.scale[i%len(c.scale)])
+		})
 		_, err := Ratings(t.Context(), text(file), Options{})
 		refused := err != nil && strings.Contains(err.Error(), "give --missing "+c.marker+" if")
 		if c.marker == "" && err != nil || c.marker != "" && !refused {
@@ -191,7 +223,8 @@ func TestSeveralFiles(t *testing.T) {
 		example
 	}{
 		"own headers": {
-			files:   []string{"user,item,rating\n1,10,4.5\n2,7,1\n", "", "user,item,rating\n", `{"item":7,"stars":3,"user":2}`},
+			files: []string{"user,item,rating\n1,10,4.5\n2,7,1\n", "", "user,item,rating\n",
+				`{"item":7,"stars":3,"user":2}`},
 			example: example{want: clean},
 		},
 		"dates settled together": {
@@ -207,8 +240,9 @@ func TestSeveralFiles(t *testing.T) {
 			files:   []string{"1,2\n", "3,4\n"},
 			example: example{options: Options{Rows: "users"}, refusal: "mixed up"},
 		},
-		"fault in the second": {files: []string{"1,10,4.5\n", "2,7,3\n2,8,x\n"}, example: example{refusal: "part2: line 2"}},
-		"ratings in some":     {files: []string{"1,10,4.5\n", "2,7\n"}, example: example{refusal: "has no ratings, but"}},
+		"fault in the second": {files: []string{"1,10,4.5\n", "2,7,3\n2,8,x\n"},
+			example: example{refusal: "part2: line 2"}},
+		"ratings in some": {files: []string{"1,10,4.5\n", "2,7\n"}, example: example{refusal: "has no ratings, but"}},
 		"header in the first": {
 			files:   []string{"item,user,rating\n10,1,4.5\n", "7,2,3\n"},
 			example: example{refusal: "give each file a header"},
@@ -221,9 +255,10 @@ func TestSeveralFiles(t *testing.T) {
 
 func TestATitleColumnNamesTheItems(t *testing.T) {
 	for content, want := range map[string]string{
-		"user,item,stars,title,year,genre\na,2,1,,,\na,1,2,Up,2009,\nb,2,3,Heat,,War\nb,1,4,Other,,\n": "&{[1 2] [Up (2009) Heat] [ War]}",
-		"user,item,stars,title,text\na,1,2,Broke at once,Never again\n":                                "<nil>",
-		"user,sku,description\na,s,Mug\n":                                                              "&{[s] [Mug] []}",
+		"user,item,stars,title,year,genre\na,2,1,,,\na,1,2,Up,2009,\nb,2,3,Heat,,War\n" +
+			"b,1,4,Other,,\n": "&{[1 2] [Up (2009) Heat] [ War]}",
+		"user,item,stars,title,text\na,1,2,Broke at once,Never again\n": "<nil>",
+		"user,sku,description\na,s,Mug\n":                               "&{[s] [Mug] []}",
 	} {
 		if got := fmt.Sprint(must(Ratings(t.Context(), text(content), Options{})).Titles); got != want {
 			t.Errorf("%q: got %s, want %s", content, got, want)
@@ -244,7 +279,8 @@ func TestWrongFlags(t *testing.T) {
 }
 
 func TestAnIDMeansTheSameInAFlag(t *testing.T) {
-	for typed, want := range map[string]string{"101.0": "101", "1.2e+01": "12", "007": "007", "1.000": "1.000", "'=x": "=x", "": ""} {
+	for typed, want := range map[string]string{"101.0": "101", "1.2e+01": "12", "007": "007", "1.000": "1.000",
+		"'=x": "=x", "": ""} {
 		if got := ID(typed); got != want {
 			t.Errorf("%q is %q, want %q", typed, got, want)
 		}

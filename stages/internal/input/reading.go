@@ -133,7 +133,8 @@ func (r *reading) startList(l *layout) error {
 		return fmt.Errorf("has %s, but the files before it have %s", describeValues(l.values()), describeValues(r.values))
 	}
 	if byPosition && r.firstList != nil && !slices.Equal(l.at[:timeRole], r.firstList.at[:timeRole]) {
-		return fmt.Errorf("has no header, and the first file has its columns in another order (%s); give each file a header", r.firstList)
+		return fmt.Errorf("has no header, and the first file has its columns in another order (%s); "+
+			"give each file a header", r.firstList)
 	}
 	if l.at[timeRole] != absent {
 		r.padTimes()
@@ -166,7 +167,8 @@ func (l *layout) checkPartitions(path string) error {
 	for folder := range strings.SplitSeq(filepath.ToSlash(filepath.Dir(path)), "/") {
 		name, _, isPartition := strings.Cut(folder, "=")
 		if isPartition && ratingRole.isNamed(name) {
-			return fmt.Errorf("has its rating in the name of the folder %s; save the table without that partition", folder)
+			return fmt.Errorf("has its rating in the name of the folder %s; save the table without that partition",
+				folder)
 		}
 	}
 	return nil

@@ -44,8 +44,16 @@ func TestRealFiles(t *testing.T) {
 		{content: "mat/ml100k_u1base_triplets.mat", want: u1},
 		{content: "mat/ml100k_users_by_items.mat", options: byUsers, want: u1},
 		{content: "mat/ml100k_workspace.mat", options: Options{Variable: "matrix"}, want: ml100k},
-		{content: "mat/ml1m_pmf_moviedata.mat", options: Options{Variable: "train_vec"}, want: "900000 6040 3699 1 5 3.58150"},
-		{content: "mat/ml1m_sparse.mat", options: Options{Variable: "data", Rows: "users"}, want: "999714 6040 3449 1 5 3.58207"},
+		{
+			content: "mat/ml1m_pmf_moviedata.mat",
+			options: Options{Variable: "train_vec"},
+			want:    "900000 6040 3699 1 5 3.58150",
+		},
+		{
+			content: "mat/ml1m_sparse.mat",
+			options: Options{Variable: "data", Rows: "users"},
+			want:    "999714 6040 3449 1 5 3.58207",
+		},
 		{content: "implicit/gowalla/train.tsv.gz", want: "810128 29858 40981"},
 		{content: "implicit/lastfm/user_artists.dat", want: "92834 1892 17632"},
 		{content: "implicit/retailrocket.tsv.gz", want: "79595 3431 8885"},

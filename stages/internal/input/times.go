@@ -40,7 +40,8 @@ var orderedDates = map[string][]string{
 
 // timesOfDay may follow a date. Without a zone they are UTC, and any of them may have fractions of a second.
 var timesOfDay = func() (layouts []string) {
-	for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07", " UTC", " GMT", " Z0700 UTC"} {
+	zones := []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07", " UTC", " GMT", " Z0700 UTC"}
+	for _, zone := range zones {
 		for _, hours := range []string{"15:04:05", "15:04", "3:04:05 PM", "3:04 PM", "3:04:05PM", "3:04PM"} {
 			layouts = append(layouts, hours+zone)
 		}
@@ -233,7 +234,8 @@ func settleNumericDates(seconds []uint32) error {
 		return len(seconds) > 0 && !slices.ContainsFunc(seconds, func(s uint32) bool { return s < low || s > high })
 	}
 	if allWithin(firstDayNumber, lastDayNumber) {
-		return fmt.Errorf("times such as %d look like a spreadsheet's day numbers; save them as dates such as 2024-01-31", seconds[0])
+		return fmt.Errorf("times such as %d look like a spreadsheet's day numbers; "+
+			"save them as dates such as 2024-01-31", seconds[0])
 	}
 	if !allWithin(firstDate, lastDate) {
 		return nil

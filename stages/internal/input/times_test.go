@@ -30,12 +30,24 @@ func TestWaysToWriteATime(t *testing.T) {
 }
 
 var timeExamples = map[string]example{
-	"newest":       {content: "a,x,1,200\na,x,5,100\nb,x,2,100\n", want: "a x 1@200; b x 2@100"},
-	"month first":  {content: "a,x,1,01/02/1970\nb,x,2,01/13/1970\n", want: "a x 1@86400; b x 2@1036800"},
-	"day first":    {content: "a,x,1,02/01/1970\nb,x,2,13/01/1970\n", want: "a x 1@86400; b x 2@1036800"},
-	"flag, day":    {content: "a,x,1,02/01/1970\n", options: Options{DateOrder: "dmy", Feedback: "ratings"}, want: "a x 1@86400"},
-	"flag, month":  {content: "a,x,1,01/02/1970\n", options: Options{DateOrder: "mdy", Feedback: "ratings"}, want: "a x 1@86400"},
-	"file wins":    {content: "a,x,1,01/02/1970\nb,x,2,01/13/1970\n", options: Options{DateOrder: "dmy"}, want: "a x 1@86400; b x 2@1036800"},
+	"newest":      {content: "a,x,1,200\na,x,5,100\nb,x,2,100\n", want: "a x 1@200; b x 2@100"},
+	"month first": {content: "a,x,1,01/02/1970\nb,x,2,01/13/1970\n", want: "a x 1@86400; b x 2@1036800"},
+	"day first":   {content: "a,x,1,02/01/1970\nb,x,2,13/01/1970\n", want: "a x 1@86400; b x 2@1036800"},
+	"flag, day": {
+		content: "a,x,1,02/01/1970\n",
+		options: Options{DateOrder: "dmy", Feedback: "ratings"},
+		want:    "a x 1@86400",
+	},
+	"flag, month": {
+		content: "a,x,1,01/02/1970\n",
+		options: Options{DateOrder: "mdy", Feedback: "ratings"},
+		want:    "a x 1@86400",
+	},
+	"file wins": {
+		content: "a,x,1,01/02/1970\nb,x,2,01/13/1970\n",
+		options: Options{DateOrder: "dmy"},
+		want:    "a x 1@86400; b x 2@1036800",
+	},
 	"known enough": {content: "a,x,5,2024-01-02\na,x,1,2024-01-01\nb,x,2,\n", want: "a x 5; b x 2"},
 	"same rating":  {content: "a,x,5,01/02/2024\na,x,5,02/01/2024\nb,x,2,01/01/2024\n", want: "a x 5; b x 2"},
 

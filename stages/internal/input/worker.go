@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -187,8 +188,12 @@ func (w *listWorker) count(column *table.Column, row int) (float64, error) {
 		field := column.Spell(row)
 		var ok bool
 		value, ok = quantity(field)
+		if !ok { // perhaps with separators between thousands
+			value, ok = quantity(bytes.ReplaceAll(field, []byte(","), nil))
+		}
 		if !ok && !w.notation.missing.isWord(field) {
-			return 0, fmt.Errorf("the count %s is not a number; to do without that column, give it to --ignore", quoteField(field))
+			return 0, fmt.Errorf("the count %s is not a number; to do without that column, give it to --ignore",
+				quoteField(field))
 		}
 	}
 	if math.IsNaN(value) {
@@ -318,8 +323,8 @@ func (w *listWorker) finishTimes(b *table.Batch) error {
 			return errOtherOrder
 		}
 		if dates.mixed == nil {
-			dates.mixed = fault(row, fmt.Errorf("the time %s has its day and month in the other order than an earlier one; "+
-				"write all dates one way, best as 2024-01-31", quoteField(spell(row))))
+			dates.mixed = fault(row, fmt.Errorf("the time %s has its day and month in the other order "+
+				"than an earlier one; write all dates one way, best as 2024-01-31", quoteField(spell(row))))
 		}
 	}
 	if row := out.signs[eitherOrder]; row != absent && dates.unclear == nil {

@@ -45,7 +45,12 @@ func (l *List) Sort(ctx context.Context, keep Rule) (*Sorted, error) {
 		return nil, err
 	}
 	l.closeGaps(start, kept)
-	table.ByUser = ratings.Matrix{Columns: len(table.Items), Start: start, Index: slices.Clip(l.Items), Value: slices.Clip(l.Values)}
+	table.ByUser = ratings.Matrix{
+		Columns: len(table.Items),
+		Start:   start,
+		Index:   slices.Clip(l.Items),
+		Value:   slices.Clip(l.Values),
+	}
 	return &Sorted{Table: table, Seconds: slices.Clip(l.Seconds), Undecided: undecided}, nil
 }
 

@@ -35,7 +35,12 @@ func openBlocks(from *bufio.Reader, start []byte, share func() float64) (Table, 
 }
 
 func (t *blockTable) Head(fits func(fields []string) bool) Head {
-	header := Record{Fields: t.names, Text: strings.Join(t.names, ","), Place: Place{Unit: "line", Number: 1}, separator: Comma}
+	header := Record{
+		Fields:    t.names,
+		Text:      strings.Join(t.names, ","),
+		Place:     Place{Unit: "line", Number: 1},
+		separator: Comma,
+	}
 	head := newHead("Netflix Prize", append([]Record{header}, t.firstRecords(Comma)...), fits)
 	head.Named = true
 	return head

@@ -2,7 +2,8 @@ package table
 
 import "io"
 
-// batchRows is the size of a batch of typed columns: large enough to share among cores, and small enough for their caches.
+// batchRows is the size of a batch of typed columns: large enough to share among cores,
+// and small enough for their caches.
 const batchRows = 16 << 10
 
 // A Cursor puts the next values of some columns into a batch, as many as it has Rows.

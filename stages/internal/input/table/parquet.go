@@ -105,7 +105,8 @@ func unpackedSize(stored *io.SectionReader, chunk *format.ColumnMetaData, maxVal
 			return 0, err
 		}
 		at += headerSize + int64(header.CompressedPageSize)
-		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues, header.DictionaryPageHeader.V.NumValues)
+		values := max(header.DataPageHeader.V.NumValues, header.DataPageHeaderV2.V.NumValues,
+			header.DictionaryPageHeader.V.NumValues)
 		negative := header.CompressedPageSize < 0 || header.UncompressedPageSize < 0
 		if negative || at > pages.Size() || int64(values) > maxValues {
 			return 0, errors.New("a page does not fit its column")

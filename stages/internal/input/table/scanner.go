@@ -59,7 +59,8 @@ func (s *scanner) next() bool {
 		// Most fields are plain: nothing to trim or unquote, and the first stop ends them.
 		end := nextStop(text, at, mark)
 		stop := text[end]
-		if end > at && text[at] > '"' && text[end-1] != ' ' && (stop == mark && text[end+width-1] == mark || isLineEnd(stop)) {
+		if end > at && text[at] > '"' && text[end-1] != ' ' &&
+			(stop == mark && text[end+width-1] == mark || isLineEnd(stop)) {
 			fields = append(fields, text[at:end])
 		} else {
 			var field []byte

@@ -33,7 +33,9 @@ const (
 // Those that are least likely to be part of a field come first.
 var separators = []Separator{"::", Tab, ";", Comma, Bar, Spaces}
 
-var separatorNames = map[Separator]string{"::": "::", Tab: "tab", ";": "semicolon", Comma: "comma", Bar: "|", Spaces: "space"}
+var separatorNames = map[Separator]string{
+	"::": "::", Tab: "tab", ";": "semicolon", Comma: "comma", Bar: "|", Spaces: "space",
+}
 
 // decoration matches the lines that databases and Markdown put around a table: rules, a count of the rows, and fences.
 var decoration = regexp.MustCompile(
@@ -121,7 +123,8 @@ func (t *textTable) firstRecords(separator Separator) []Record {
 
 func isDecoration(row *Row) bool {
 	// Few rows get past this, which spares the others the pattern.
-	mayBe := bytes.Contains(row.written, []byte("---")) || bytes.Contains(row.written, []byte(" row")) || row.written[0] == '`'
+	mayBe := bytes.Contains(row.written, []byte("---")) || bytes.Contains(row.written, []byte(" row")) ||
+		row.written[0] == '`'
 	return mayBe && decoration.Match(row.written)
 }
 

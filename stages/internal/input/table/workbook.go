@@ -83,7 +83,9 @@ func (s Sheet) choose(book *excelize.File) (string, error) {
 		}
 		return names[at], nil
 	}
-	tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(names) > 1 && !holdsTable(book, name) })
+	tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return len(names) > 1 && !holdsTable(book, name)
+	})
 	switch len(tables) {
 	case 0:
 		return names[0], nil

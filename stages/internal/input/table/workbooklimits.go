@@ -138,7 +138,8 @@ func (s *xmlSize) addCell(attributes []xml.Attr) error {
 	s.cells += column - s.column
 	s.column = column
 	if column > excelize.MaxColumns || s.cells > maxCells {
-		return fmt.Errorf("has a sheet past the limit of %d columns or %d cells; %s", excelize.MaxColumns, maxCells, saveTable)
+		return fmt.Errorf("has a sheet past the limit of %d columns or %d cells; %s", excelize.MaxColumns, maxCells,
+			saveTable)
 	}
 	return nil
 }
