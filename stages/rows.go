@@ -19,11 +19,11 @@ func (p *Project) ExportSplit(ctx context.Context, r *Run, folder string) (*expo
 	if err != nil {
 		return nil, err
 	}
-	files := map[string][]byte{"train.csv": export.RowsCSV(train, r.Data.IsImplicit())}
+	files := map[string]export.Content{"train.csv": export.RowsCSV(train, r.Data.IsImplicit())}
 	if test.Table.Len() > 0 {
 		files["test.csv"] = export.RowsCSV(test, r.Data.IsImplicit())
 	}
-	return export.WriteSet(folder, split.Name, files)
+	return export.WriteSet(folder, split.Name, r.Step(split.Name).Artifact+r.Data.Feedback, files)
 }
 
 func (p *Project) loadRows(

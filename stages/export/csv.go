@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
-	"slices"
+	"io"
 	"strconv"
 	"strings"
 
@@ -38,7 +38,7 @@ func (t table) header() []string {
 	return header
 }
 
-func (t table) csv() []byte {
+func (t table) csv() Content {
 	return inParts(t.header(), len(t.ids), func(text []byte, q *quoter, row int) []byte {
 		if id := t.ids[row]; t.titles != nil {
 			text = append(text, q.quote(id, t.titles.Name(id))...)
@@ -55,7 +55,7 @@ func (t table) csv() []byte {
 	})
 }
 
-func visitsCSV(m *lowrank.Model) []byte {
+func visitsCSV(m *lowrank.Model) Content {
 	header := []string{"user", "start", "seconds", "shift"}
 	return inParts(header, len(m.Users), func(text []byte, q *quoter, u int) []byte {
 		user := q.quote(m.Users[u])
@@ -72,22 +72,31 @@ func visitsCSV(m *lowrank.Model) []byte {
 	})
 }
 
-// inParts writes a header line and then rows, on all cores.
-func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, row int) []byte) []byte {
-	const rowsPerTask, longestGuess = 128, 4096
-	parts := make([][]byte, 2+rows/rowsPerTask)
-	parts[0] = []byte(strings.Join(header, ",") + "\n")
-	parallel.Ranges(rows, rowsPerTask, func(from, to int) {
-		q := newQuoter()
-		text := appendRow(nil, q, from)
-		rowLength := min(len(text)+len(text)/16, longestGuess) // the other rows will be much like the first
-		text = slices.Grow(text, rowLength*(to-from))
-		for row := from + 1; row < to; row++ {
-			text = appendRow(text, q, row)
+// inParts writes a header line and then rows. It words a batch of them at a time, on all cores.
+func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, row int) []byte) Content {
+	const rowsPerPart, partsPerBatch = 128, 32
+	return func(w io.Writer) error {
+		if _, err := io.WriteString(w, strings.Join(header, ",")+"\n"); err != nil {
+			return err
 		}
-		parts[1+from/rowsPerTask] = text
-	})
-	return bytes.Join(parts, nil)
+		parts := make([][]byte, partsPerBatch)
+		for first := 0; first < rows; first += rowsPerPart * partsPerBatch {
+			parallel.With(partsPerBatch, newQuoter, func(q *quoter, part int) {
+				text := parts[part][:0]
+				from := first + part*rowsPerPart
+				for row := from; row < min(from+rowsPerPart, rows); row++ {
+					text = appendRow(text, q, row)
+				}
+				parts[part] = text
+			})
+			for _, text := range parts {
+				if _, err := w.Write(text); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
 }
 
 // quoter writes text as the start of a CSV line. Numbers need no quoting, and skip this slower way.

@@ -80,12 +80,8 @@ func (s Settings) export(_ context.Context, w *pipeline.Work) (any, error) {
 	if err := w.Err(); err != nil {
 		return nil, err
 	}
-	files, err := m.render(s.Format)
-	if err != nil {
-		return nil, err
-	}
 	run := w.Origin()
-	hashes, err := s.folder(run).write(s.Format, files, m.describe(run.Params))
+	hashes, err := s.folder(run).write(s.Format, m.files(s.Format), m.describe(run.Params))
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package export
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,57 +14,93 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
+// Content writes a file's bytes. Files are streamed, since they can be several times as large as the model.
+type Content func(io.Writer) error
+
+func whole(data []byte) Content {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
 // WriteFile makes a file appear whole or not at all. A file that it replaces keeps its mode, and a symbolic
 // link stays one. It refuses to replace a folder, a device or a pipe.
 func WriteFile(path string, data []byte) error {
-	target, err := followLink(path)
+	d, err := newDraft(path, hashText(xxh3.Hash128(data)), whole(data))
 	if err != nil {
 		return err
+	}
+	defer d.discard()
+	return d.commit()
+}
+
+// draft is a file that has been written beside its place, under a temporary name.
+type draft struct {
+	part, target string
+	old          fs.FileInfo // of the file to replace, or nil
+	hash         string
+}
+
+// newDraft names its file by an edition, which must be the same only for the same content. So a repeat
+// takes over what a killed export left, and two at once write the same bytes.
+func newDraft(path, edition string, content Content) (*draft, error) {
+	target, err := followLink(path)
+	if err != nil {
+		return nil, err
 	}
 	old, err := os.Stat(target)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return nil, err
 	}
 	if old != nil && !old.Mode().IsRegular() {
-		return fmt.Errorf("cannot write %s: it is a folder, a device or a pipe", path)
+		return nil, fmt.Errorf("cannot write %s: it is a folder, a device or a pipe", path)
 	}
-	// The temporary file is named by its content, so a repeat takes over what a killed export left,
-	// and two at once write the same bytes.
-	part := filepath.Join(filepath.Dir(target), fmt.Sprintf(".%s.%x.part", filepath.Base(target), xxh3.Hash(data)))
-	defer os.Remove(part)
-	if err := writePart(part, data, old); err != nil {
-		return err
+	name := fmt.Sprintf(".%s.%x.part", filepath.Base(target), xxh3.HashString(edition))
+	d := &draft{part: filepath.Join(filepath.Dir(target), name), target: target, old: old}
+	if err := d.write(content); err != nil {
+		d.discard()
+		return nil, err
 	}
-	err = retryWhileInUse(func() error { return os.Rename(part, target) })
+	return d, nil
+}
+
+// commit puts the file in its place.
+func (d *draft) commit() error {
+	err := retryWhileInUse(func() error { return os.Rename(d.part, d.target) })
 	if errors.Is(err, fs.ErrNotExist) { // the other one got there first
-		_, err = os.Stat(target)
+		_, err = os.Stat(d.target)
 	}
 	if err != nil {
 		return err
 	}
-	if wasReadOnly := old != nil && old.Mode()&ownerWrites == 0; wasReadOnly {
-		return os.Chmod(target, old.Mode().Perm())
+	if wasReadOnly := d.old != nil && d.old.Mode()&ownerWrites == 0; wasReadOnly {
+		return os.Chmod(d.target, d.old.Mode().Perm())
 	}
 	return nil
 }
 
+// discard removes the file, unless it has been committed.
+func (d *draft) discard() { os.Remove(d.part) }
+
 // ownerWrites is a permission that a temporary file always has, so that a repeat can take it over.
 const ownerWrites = 0o200
 
-// writePart writes the temporary file that is to replace old, which is nil for a new file.
-func writePart(path string, data []byte, old fs.FileInfo) error {
+func (d *draft) write(content Content) error {
 	mode := fs.FileMode(0o666)
-	if old != nil {
-		mode = old.Mode().Perm() | ownerWrites
+	if d.old != nil {
+		mode = d.old.Mode().Perm() | ownerWrites
 	}
-	file, err := openFile(path, os.O_WRONLY|os.O_CREATE, mode)
+	file, err := openFile(d.part, os.O_WRONLY|os.O_CREATE, mode)
 	if err != nil {
 		return err
 	}
-	if old != nil {
+	if d.old != nil {
 		_ = file.Chmod(mode) // undoes the umask, on a file system that has modes
 	}
-	_, writeErr := file.Write(data)
+	hasher := xxh3.New()
+	writeErr := content(io.MultiWriter(file, hasher))
+	d.hash = hashText(hasher.Sum128())
 	syncErr := file.Sync()
 	return errors.Join(writeErr, syncErr, file.Close())
 }

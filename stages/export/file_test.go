@@ -72,7 +72,7 @@ func TestOnlyAFileIsReplaced(t *testing.T) {
 }
 
 func TestTwoEqualExportsAtOnce(t *testing.T) {
-	files := map[string][]byte{"items.csv": bytes.Repeat([]byte("1,2\n"), 20_000), "users.csv": []byte("3,4\n")}
+	files := map[string]Content{"items.csv": whole(bytes.Repeat([]byte("1,2\n"), 20_000)), "users.csv": whole([]byte("3,4\n"))}
 	for range 20 {
 		f := folder{path: t.TempDir(), fingerprint: "run"}
 		var exports sync.WaitGroup

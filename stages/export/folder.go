@@ -12,8 +12,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -46,14 +48,19 @@ func (f folder) has(format string) bool {
 
 // write puts the files and a manifest in the folder, and returns the files' hashes. It replaces or
 // removes only files that an export wrote and nobody has changed since, and checks that first.
-func (f folder) write(format string, files map[string][]byte, about description) (map[string]string, error) {
+func (f folder) write(format string, files map[string]Content, about description) (map[string]string, error) {
 	old, err := f.readManifest()
 	if err != nil {
 		return nil, err
 	}
+	drafts, err := f.draft(files)
 	hashes := map[string]string{}
-	for name, data := range files {
-		hashes[name] = hashText(xxh3.Hash128(data))
+	for name, d := range drafts {
+		defer d.discard()
+		hashes[name] = d.hash
+	}
+	if err != nil {
+		return nil, err
 	}
 	next := manifest{WrittenBy: writer, description: about, Fingerprint: f.fingerprint, Files: map[string]map[string]string{}}
 	if old.Fingerprint == f.fingerprint { // the same run's other formats stay
@@ -65,9 +72,6 @@ func (f folder) write(format string, files map[string][]byte, about description)
 		return nil, err
 	}
 
-	if err := os.MkdirAll(f.path, 0o777); err != nil {
-		return nil, err
-	}
 	if err := f.removeStale(old, next); err != nil {
 		return nil, err
 	}
@@ -77,13 +81,38 @@ func (f folder) write(format string, files map[string][]byte, about description)
 			return nil, err
 		}
 	}
-	for name, data := range files {
-		if err := WriteFile(filepath.Join(f.path, name), data); err != nil {
+	for _, d := range drafts {
+		if err := d.commit(); err != nil {
 			return nil, err
 		}
 	}
 	next.Replacing = nil
 	return hashes, f.writeManifest(next)
+}
+
+// draft writes the files side by side, so that one is worded while another waits for the disk.
+// It returns the drafts that it has made even with an error.
+func (f folder) draft(files map[string]Content) (map[string]*draft, error) {
+	if err := os.MkdirAll(f.path, 0o777); err != nil {
+		return nil, err
+	}
+	drafts := map[string]*draft{}
+	var mutex sync.Mutex
+	var group errgroup.Group
+	for name, content := range files {
+		group.Go(func() error {
+			d, err := newDraft(filepath.Join(f.path, name), f.fingerprint, content)
+			if err != nil {
+				return err
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			drafts[name] = d
+			return nil
+		})
+	}
+	err := group.Wait()
+	return drafts, err
 }
 
 // toReplace returns the hashes of the files that the new ones will replace, or an error if one is not ours.

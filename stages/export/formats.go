@@ -1,8 +1,8 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
+	"io"
 	"maps"
 
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
@@ -58,9 +58,9 @@ func (m models) sides(prefix string, users, items []string, f lowrank.Factors) (
 		table{side: "item", prefix: prefix, ids: items, rank: f.Rank, factors: f.Items, titles: m.titles}
 }
 
-// render returns the files of a format, by name.
-func (m models) render(format string) (files map[string][]byte, err error) {
-	files = map[string][]byte{}
+// files returns the files of a format, by name.
+func (m models) files(format string) map[string]Content {
+	files := map[string]Content{}
 	for _, t := range m.tables() {
 		switch format {
 		case "csv":
@@ -68,24 +68,20 @@ func (m models) render(format string) (files map[string][]byte, err error) {
 		case "npy":
 			maps.Copy(files, t.npyFiles())
 		case "parquet":
-			files[t.prefix+t.side+"s.parquet"], err = t.parquet()
+			files[t.prefix+t.side+"s.parquet"] = t.parquet
+		case "mat":
+			files["model.mat"] = m.mat
 		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if format == "mat" {
-		files["model.mat"], err = m.mat()
 	}
 	if m.rating != nil && len(m.rating.Visits) > 0 {
 		files["visits.csv"] = visitsCSV(m.rating)
 	}
-	return files, err
+	return files
 }
 
-func (t table) npyFiles() map[string][]byte {
+func (t table) npyFiles() map[string]Content {
 	name := t.prefix + t.side
-	files := map[string][]byte{
+	files := map[string]Content{
 		t.side + "_ids.npy":   npyText(t.ids),
 		name + "_factors.npy": npyFloats(t.factors, len(t.ids), t.rank),
 	}
@@ -98,9 +94,8 @@ func (t table) npyFiles() map[string][]byte {
 // matNames are the course's names for the rating model's factors.
 var matNames = map[string]string{"user_factors": "Theta", "item_factors": "X"}
 
-func (m models) mat() ([]byte, error) {
+func (m models) mat(w io.Writer) error {
 	var variables []matfile.Named
-	size := 0
 	tables := m.tables()
 	for _, t := range tables {
 		name := t.prefix + t.side
@@ -109,7 +104,6 @@ func (m models) mat() ([]byte, error) {
 		for _, c := range t.columns {
 			variables = append(variables, matfile.Numbers(name+"_"+c.plural, len(t.ids), 1, c.values))
 		}
-		size += 8 * len(t.ids) * (t.rank + 4)
 	}
 	if r := m.rating; r != nil {
 		variables = append(variables,
@@ -122,8 +116,5 @@ func (m models) mat() ([]byte, error) {
 	for _, t := range tables[:2] {
 		variables = append(variables, matfile.Text(t.side+"_ids", t.ids))
 	}
-	var file bytes.Buffer
-	file.Grow(size)
-	err := matfile.Write(&file, variables...)
-	return file.Bytes(), err
+	return matfile.Write(w, variables...)
 }

@@ -1,14 +1,14 @@
 package export
 
 import (
-	"bytes"
+	"io"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
 )
 
 // parquet writes the columns that csv does, with the ids as text and the numbers as float32.
-func (t table) parquet() ([]byte, error) {
+func (t table) parquet(w io.Writer) error {
 	header := t.header()
 	texts := len(header) - len(t.columns) - t.rank
 	schema := orderedGroup{Group: parquet.Group{}, order: header}
@@ -18,20 +18,18 @@ func (t table) parquet() ([]byte, error) {
 			schema.Group[name] = parquet.String()
 		}
 	}
-	var file bytes.Buffer
 	// Without a version in it, the same model gives the same bytes.
-	writer := parquet.NewWriter(&file, parquet.NewSchema(t.side+"s", schema), parquet.CreatedBy("cofipipe", "1", "1"))
+	writer := parquet.NewWriter(w, parquet.NewSchema(t.side+"s", schema), parquet.CreatedBy("cofipipe", "1", "1"))
 	values := make([]parquet.Value, len(t.ids))
 	for c, column := range writer.ColumnWriters() {
 		for row := range values {
 			values[row] = t.parquetValue(row, c, texts).Level(0, 0, c)
 		}
 		if _, err := column.WriteRowValues(values); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	err := writer.Close()
-	return file.Bytes(), err
+	return writer.Close()
 }
 
 // parquetValue returns one cell of a table that starts with so many columns of text.

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
 func TestParquetHasTheColumnsOfCSVInTheirOrder(t *testing.T) {
@@ -18,7 +19,9 @@ func TestParquetHasTheColumnsOfCSVInTheirOrder(t *testing.T) {
 		rank:    2,
 		factors: []float32{1, 2, 3, 4},
 	}
-	file, err := items.parquet()
+	var written bytes.Buffer
+	err := items.parquet(&written)
+	file := written.Bytes()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,12 +10,13 @@ import (
 
 // WriteSet writes files that belong together, by the rules of an export: it replaces or removes only those that
 // it wrote and nobody has changed since. The list of them is NAME.json, so the folder may hold a model too.
-func WriteSet(path, name string, files map[string][]byte) (*Facts, error) {
+// The fingerprint tells this content from any other.
+func WriteSet(path, name, fingerprint string, files map[string]Content) (*Facts, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	f := folder{path: path, listName: name + ".json", fingerprint: name}
+	f := folder{path: path, listName: name + ".json", fingerprint: fingerprint}
 	if _, err := f.write(name, files, description{}); err != nil {
 		return nil, err
 	}
@@ -23,7 +24,7 @@ func WriteSet(path, name string, files map[string][]byte) (*Facts, error) {
 }
 
 // RowsCSV writes a line for each row: the user, the item, the rating unless the data have none, and any Unix time.
-func RowsCSV(rows ratings.Rows, implicit bool) []byte {
+func RowsCSV(rows ratings.Rows, implicit bool) Content {
 	table, times := rows.Table, rows.Times.Seconds
 	header := []string{"user", "item"}
 	if !implicit {
