@@ -1,14 +1,15 @@
 // Package kernel holds the float32 arithmetic of every hot loop.
 //
-// Each routine exists as AVX-512 and AVX2 assembly, written by ./gen, and as a plain Go twin that
-// defines what it means. The best one for the CPU is chosen at start-up; GODEBUG=cpu.avx512f=off
-// or cpu.avx2=off, and the purego build tag, step down.
+// Each routine exists as AVX-512 and AVX2 assembly, written by ./gen, as NEON assembly (but for division), written by
+// ./gen/neon, and as a plain Go twin that defines what it means. The best one for the CPU is chosen at start-up;
+// GODEBUG=cpu.avx512f=off or cpu.avx2=off, and the purego build tag, step down.
 //
 // Vectors have a length that is a positive multiple of Lanes. The first argument is the one written.
 // An index lists rows of a Matrix, and the caller vouches that they exist.
 package kernel
 
 //go:generate go run ./gen -out simd_amd64.s -stubs simd_amd64.go -pkg kernel
+//go:generate go run ./gen/neon
 
 // Lanes is the number of floats in the widest vector register, and in a cache line.
 const Lanes = 16
