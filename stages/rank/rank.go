@@ -52,8 +52,7 @@ const Model pipeline.Artifact[lowrank.Ranking] = "ranking model"
 
 // Facts describe a fit.
 type Facts struct {
-	// Popular says that nothing beat the popular list on the validation rows, so that is the model.
-	// Features, Lambda, Confidence and Iterations are then zero.
+	// Popular says that nothing beat the popular list on the validation rows, so every user gets it.
 	Popular    bool    `json:"popular"`
 	Features   int     `json:"features"`
 	Lambda     float64 `json:"lambda"`
@@ -64,7 +63,7 @@ type Facts struct {
 
 	// Trials counts the candidates that were scored on validation rows. Without any, there is no NDCG.
 	Trials      int     `json:"trials"`
-	NDCG        float64 `json:"validation_ndcg,omitempty"`         // of the chosen one's top 20
+	NDCG        float64 `json:"validation_ndcg,omitempty"`         // of the vectors' top 20
 	PopularNDCG float64 `json:"validation_ndcg_popular,omitempty"` // of the best popular list
 }
 
@@ -105,7 +104,6 @@ func (s Settings) check(steps pipeline.Steps) error {
 	return nil
 }
 
-// chosen leaves out what the fit had no use for.
 func (s Settings) chosen(steps pipeline.Steps) map[string]float64 {
 	facts := FactsOf(steps)
 	chosen := map[string]float64{}
@@ -167,21 +165,16 @@ func (s Settings) problem(train ratings.Rows) *solver.RankingProblem {
 }
 
 func newFacts(result *solver.RankingResult) Facts {
-	facts := Facts{
-		Popular:    result.Model.Popular,
-		Features:   result.Chosen.Features,
-		Lambda:     result.Chosen.Lambda,
-		Confidence: result.Chosen.Confidence,
-		HalfLife:   result.Chosen.HalfLife,
-		Iterations: len(result.Objectives),
-		Objective:  result.Objective,
-		Trials:     len(result.Trials),
-		NDCG:       result.Chosen.NDCG,
+	return Facts{
+		Popular:     result.Model.Popular,
+		Features:    result.Chosen.Features,
+		Lambda:      result.Chosen.Lambda,
+		Confidence:  result.Chosen.Confidence,
+		HalfLife:    result.Chosen.HalfLife,
+		Iterations:  len(result.Objectives),
+		Objective:   result.Objective,
+		Trials:      len(result.Trials),
+		NDCG:        result.NDCG,
+		PopularNDCG: result.PopularNDCG,
 	}
-	for _, trial := range result.Trials {
-		if trial.Features == 0 {
-			facts.PopularNDCG = max(facts.PopularNDCG, trial.NDCG)
-		}
-	}
-	return facts
 }

@@ -23,7 +23,8 @@ type Ranking struct {
 	// Popularity orders the list of a user without training rows. It is each item's training rows,
 	// with older ones counted for less if the model has a half-life.
 	Popularity []float32 `msgpack:"-" array:"Popularity"`
-	// Popular says that nothing beat that list. Every user's vector is then 1, and an item's is its Popularity.
+	// Popular says that the vectors did not beat that list, so every user is to get it.
+	// The vectors then serve only to find similar items.
 	Popular bool
 
 	Loss Loss
@@ -66,9 +67,6 @@ func (m *Ranking) FoldIn(items []int32, values []float32) []float32 {
 	if len(items) == 0 {
 		return nil
 	}
-	if m.Popular {
-		return []float32{1}
-	}
 	r := m.newUserRegression(items, values)
 	vector := kernel.NewVector(m.Factors.Rank)
 	kernel.Gather(vector, r.rows, r.index, r.targets)
@@ -77,13 +75,13 @@ func (m *Ranking) FoldIn(items []int32, values []float32) []float32 {
 }
 
 // Explain splits each pick's score, for the user whom FoldIn gives, into a share for each of that user's items.
-// The result has a row for each pick. All shares are zero if the model is the popular list.
+// The result has a row for each pick.
 func (m *Ranking) Explain(items []int32, values []float32, picks []int32) [][]float32 {
 	shares := make([][]float32, len(picks))
 	for p := range shares {
 		shares[p] = make([]float32, len(items))
 	}
-	if m.Popular || len(items) == 0 {
+	if len(items) == 0 {
 		return shares
 	}
 	r := m.newUserRegression(items, values)

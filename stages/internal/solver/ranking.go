@@ -13,7 +13,7 @@ const RankingIterations = 5
 
 // RankingSettings decide a ranking model.
 type RankingSettings struct {
-	Features           int // zero for the popular list, which has no Lambda or Confidence either
+	Features           int // zero in a trial of the popular list, which has no Lambda or Confidence either
 	Lambda, Confidence float64
 	HalfLife           float64 // in days; zero for none
 }
@@ -39,7 +39,14 @@ type RankingTrial struct {
 // RankingProgress is the ranking model's part of Progress.
 type RankingProgress struct {
 	Trials []RankingTrial
-	Chosen RankingTrial // once the search is over. Its NDCG is zero if there was none
+	RankingChoice
+}
+
+// RankingChoice is the outcome of the search. Without any trials, each NDCG is zero.
+type RankingChoice struct {
+	Chosen            RankingSettings
+	Popular           bool    // the best vectors did not beat the popular list
+	NDCG, PopularNDCG float64 // of those vectors, and of that list
 }
 
 // RankingResult is a finished fit of the ranking model.
@@ -53,22 +60,25 @@ type RankingResult struct {
 // FitRanking solves the problem.
 func FitRanking(ctx context.Context, p *RankingProblem, driver Driver) (*RankingResult, error) {
 	allGiven := p.Given.Features > 0 && p.Given.Lambda > 0 && p.Given.Confidence > 0 && !p.ChooseHalfLife
-	l := newLoop(driver, Progress{Searching: !allGiven, Ranking: RankingProgress{Chosen: RankingTrial{RankingSettings: p.Given}}})
+	begin := Progress{Searching: !allGiven}
+	begin.Ranking.Chosen = p.Given
+	l := newLoop(driver, begin)
 	if l.Searching {
 		l.From = nil // a search has no state but its trials
-		chosen, err := searchRanking(ctx, l, p)
+		choice, err := searchRanking(ctx, l, p)
 		if err != nil {
 			return nil, err
 		}
-		l.Ranking.Chosen = chosen
+		l.Ranking.RankingChoice = choice
 		l.Searching = false
 	}
-	model, objective, err := fitRanking(p.Train, l.Ranking.Chosen.RankingSettings, p.Seed, func(s solver) error {
+	model, objective, err := fitRanking(p.Train, l.Ranking.Chosen, p.Seed, func(s solver) error {
 		return l.iterate(ctx, s, p.Iterations, 0)
 	})
 	if err != nil {
 		return nil, err
 	}
+	model.Popular = l.Ranking.Popular
 	return &RankingResult{RankingProgress: l.Ranking, Model: model, Objectives: l.Objectives, Objective: objective}, nil
 }
 
@@ -80,13 +90,8 @@ func fitRanking(train ratings.Rows, s RankingSettings, seed int, iterate func(so
 		Items:      train.Table.Items,
 		Counts:     train.Table.ByItem().Counts(),
 		Popularity: recentCounts(train, s.HalfLife),
-		Popular:    s.Features == 0,
+		Loss:       newLoss(train.Table, s.Lambda, s.Confidence),
 	}
-	if m.Popular {
-		m.Factors = lowrank.Factors{Rank: 1, Users: ones(len(m.Users)), Items: m.Popularity}
-		return m, 0, nil
-	}
-	m.Loss = newLoss(train.Table, s.Lambda, s.Confidence)
 	r := newRanker(train.Table, m.Loss, s.Features, seed)
 	err := iterate(r)
 	if err != nil {

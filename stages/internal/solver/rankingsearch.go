@@ -3,32 +3,12 @@ package solver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
-	"slices"
 
-	"github.com/cofipipe/cofipipe/stages/internal/lists"
-	"github.com/cofipipe/cofipipe/stages/internal/topn"
 	"github.com/cofipipe/cofipipe/stages/internal/tune"
-	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// How the candidates are scored.
-const (
-	validationShare = 0.15
-	// validationTop is longer than most lists that people see, since a longer list's NDCG is less noisy.
-	validationTop = 20
-	// validationUsers tell apart two candidates whose NDCG differs by about half a percent.
-	validationUsers = 5000
-	// A large set is searched on a sample of its users that keeps this many rows, and this many for each item.
-	searchRows        = 1 << 20
-	searchRowsPerItem = 100
-	// A setting changes only for a gain of this share of the NDCG. More features slow every query, and need more.
-	leastGain         = 0.002
-	leastFeaturesGain = 0.005
-)
-
-// Where the search starts, and how it steps. All are typical of the best values on validation rows of real sets.
+// Where the search starts, and how it steps. The starts are typical of the best values on real sets.
 const (
 	firstFeatures = 32
 	// The first confidence is this over the root of the share of cells that are observed.
@@ -37,13 +17,27 @@ const (
 	// λ is a candidate's strength times NoiseLambda times (1 + confidence) to this power.
 	confidenceExponent = 0.75
 	firstStrength      = 0.5
-	strengthRatio      = 1.4
+	strengthRatio      = 1.35
 	// The first half-life is this share of the rows' period.
 	firstHalfLife = 1.0 / 16
 	halfLifeRatio = 2
 	mostSteps     = 8
+	// leastGain is the share of the NDCG for which a setting changes.
+	leastGain = 0.003
+	// No tuning brings vectors with less than this share of the popular list's NDCG ahead of it.
+	hopelessShare = 0.5
+)
+
+// How the features grow.
+const (
+	// They grow for a gain of leastGrowthGain, since they slow the fit and every query.
+	leastGrowthGain = 0.0075
+	// Each doubling gains a third of the last or less, so after less than this the next is not tried.
+	promisingGain = 3 * leastGrowthGain
+	// Too few features favour too high a confidence. At this many, its best value and that of λ have about settled.
+	settledFeatures = 128
 	// featureWork keeps the cost in proportion to the data: (users + items) · features² is at most this times the rows.
-	featureWork = 8000
+	featureWork = 16000
 )
 
 // candidate is RankingSettings with λ in a form whose best value changes little with the other settings.
@@ -52,80 +46,109 @@ type candidate struct {
 	strength, confidence, halfLife float64
 }
 
-// rankingSearch chooses settings by their NDCG on validation rows. Every trial is a fit from the start, so its
-// score depends on its settings alone. A search that is resumed runs again, and finds its first trials done.
+// rankingSearch improves a candidate one setting at a time.
 type rankingSearch struct {
 	*RankingProblem
-	loop  *loop
-	fit   ratings.Rows // what the trials learn from
-	judge *lists.Judge
-	best  candidate
+	trials *rankingTrials
+	best   candidate
+	grown  bool // more features are not worth a trial
 }
 
-func searchRanking(ctx context.Context, l *loop, p *RankingProblem) (RankingTrial, error) {
-	train := p.Train.Table
-	share := float64(max(searchRows, searchRowsPerItem*len(train.Items))) / float64(train.Len())
-	fit, validation := tune.Cut(tune.SampleUsers(p.Train, share), p.Rule, validationShare)
-	if fit.Table.Len() == 0 {
-		return RankingTrial{RankingSettings: RankingSettings{HalfLife: p.Given.HalfLife}}, nil
+// searchRanking chooses the settings that the problem leaves open.
+func searchRanking(ctx context.Context, l *loop, p *RankingProblem) (RankingChoice, error) {
+	s := &rankingSearch{RankingProblem: p, trials: newRankingTrials(l, p)}
+	if s.trials.judge == nil { // nothing could show that the vectors beat the popular list
+		s.start()
+		return RankingChoice{Chosen: s.chosen(), Popular: true}, nil
 	}
-	s := &rankingSearch{
-		RankingProblem: p,
-		loop:           l,
-		fit:            fit,
-		judge:          lists.NewJudge(fit.Table, validation.Table, lists.Liked(fit.Table), validationUsers),
-		best:           candidate{halfLife: p.Given.HalfLife},
-	}
-	return s.run(ctx)
-}
-
-func (s *rankingSearch) run(ctx context.Context) (RankingTrial, error) {
-	if s.judge.Users() == 0 { // nothing could show that factors beat the popular list
-		return RankingTrial{RankingSettings: s.settings(s.best)}, nil
-	}
+	// The first candidate has no features, and so is the popular list.
 	err := s.chooseHalfLife(ctx)
 	if err != nil {
-		return RankingTrial{}, err
+		return RankingChoice{}, err
 	}
-	popular, err := s.try(ctx, s.best)
+	popular := s.best
+	choice := RankingChoice{}
+	choice.PopularNDCG, err = s.ndcg(ctx, popular)
 	if err != nil {
-		return RankingTrial{}, err
+		return RankingChoice{}, err
 	}
-	train := s.Train.Table
-	density := float64(train.Len()) / float64(len(train.Users)) / float64(len(train.Items))
-	s.best.features = min(firstFeatures, cmp.Or(s.Given.Features, s.mostFeatures()))
-	s.best.strength = firstStrength
-	s.best.confidence = cmp.Or(s.Given.Confidence, firstConfidence/math.Sqrt(density))
-	for _, choose := range []func(context.Context) error{
-		s.chooseLambda, s.chooseConfidence, s.chooseLambda, s.chooseHalfLife, s.chooseFeatures, s.chooseLambda,
-	} {
-		err := choose(ctx)
-		if err != nil {
-			return RankingTrial{}, err
-		}
-	}
-	best, err := s.try(ctx, s.best)
+	choice.NDCG, err = s.chooseVectors(ctx, choice.PopularNDCG)
 	if err != nil {
-		return RankingTrial{}, err
+		return RankingChoice{}, err
 	}
-	if best.NDCG > popular.NDCG {
-		return best, nil
+	choice.Popular = !s.trials.clearlyAbove(choice.NDCG, choice.PopularNDCG)
+	if choice.Popular {
+		s.best.halfLife = popular.halfLife
 	}
-	return popular, nil
+	choice.Chosen = s.chosen()
+	return choice, nil
 }
 
-func (s *rankingSearch) chooseLambda(ctx context.Context) error {
-	if s.Given.Lambda > 0 {
-		return nil
+// chooseVectors finds the best candidate that has features, and returns the NDCG of its nearest trial.
+func (s *rankingSearch) chooseVectors(ctx context.Context, popularNDCG float64) (float64, error) {
+	s.start()
+	for _, choose := range []func(context.Context) error{
+		s.chooseLambda,
+		s.chooseHalfLife,
+		func(ctx context.Context) error { return s.grow(ctx, settledFeatures) },
+		s.chooseLambda,
+		s.chooseConfidence,
+		s.chooseLambda,
+	} {
+		ndcg, err := s.ndcg(ctx, s.best)
+		if err != nil {
+			return 0, err
+		}
+		if s.trials.isChance(ndcg) || ndcg < hopelessShare*popularNDCG {
+			return ndcg, nil
+		}
+		err = choose(ctx)
+		if err != nil {
+			return 0, err
+		}
 	}
-	return s.walk(ctx, strengthRatio, func(c *candidate) *float64 { return &c.strength })
+	peak, err := s.walk(strengthRatio).Refine(s.best.strength, s.varying(ctx, strength))
+	if err != nil {
+		return 0, err
+	}
+	refinement := peak / s.best.strength
+	if s.Given.Features == 0 {
+		err = s.grow(ctx, math.MaxInt)
+		if err != nil {
+			return 0, err
+		}
+	}
+	ndcg, err := s.ndcg(ctx, s.best)
+	s.best.strength *= refinement
+	return ndcg, err
+}
+
+// chosen returns the best candidate's settings. Given features may be more than any trial had.
+func (s *rankingSearch) chosen() RankingSettings {
+	chosen := s.settings(s.best)
+	chosen.Features = cmp.Or(s.Given.Features, chosen.Features)
+	return chosen
+}
+
+// start gives the best candidate its first features, strength and confidence.
+func (s *rankingSearch) start() {
+	train := s.Train.Table
+	density := float64(train.Len()) / float64(len(train.Users)) / float64(len(train.Items))
+	s.best.features = min(firstFeatures, s.mostFeatures())
+	s.best.strength = firstStrength
+	s.best.confidence = cmp.Or(s.Given.Confidence, firstConfidence/math.Sqrt(density))
+}
+
+// chooseLambda runs no new trial if λ is given, since the strength then changes no setting.
+func (s *rankingSearch) chooseLambda(ctx context.Context) error {
+	return s.choose(ctx, strength, strengthRatio)
 }
 
 func (s *rankingSearch) chooseConfidence(ctx context.Context) error {
 	if s.Given.Confidence > 0 {
 		return nil
 	}
-	return s.walk(ctx, confidenceRatio, func(c *candidate) *float64 { return &c.confidence })
+	return s.choose(ctx, confidence, confidenceRatio)
 }
 
 // chooseHalfLife keeps a half-life only if it is a gain on having none.
@@ -133,90 +156,122 @@ func (s *rankingSearch) chooseHalfLife(ctx context.Context) error {
 	if !s.ChooseHalfLife {
 		return nil
 	}
-	begin, end := period(s.fit.Times.Seconds)
+	begin, end := period(s.trials.fit.Times.Seconds)
 	if begin == end {
 		return nil
 	}
 	timeless := s.best
 	timeless.halfLife = 0
 	s.best.halfLife = cmp.Or(s.best.halfLife, firstHalfLife*float64(end-begin)/secondsPerDay)
-	err := s.walk(ctx, halfLifeRatio, func(c *candidate) *float64 { return &c.halfLife })
+	err := s.choose(ctx, halfLife, halfLifeRatio)
 	if err != nil {
 		return err
 	}
-	recent := s.best
-	s.best = timeless
-	_, err = s.offer(ctx, recent, leastGain)
+	gains, err := s.gains(ctx, s.best, timeless, leastGain)
+	if !gains {
+		s.best = timeless
+	}
 	return err
 }
 
-// chooseFeatures doubles the features while that pays.
-func (s *rankingSearch) chooseFeatures(ctx context.Context) error {
+// grow doubles the features while that pays, up to a limit. Given features need not pay.
+func (s *rankingSearch) grow(ctx context.Context, limit int) error {
+	limit = min(limit, s.mostFeatures())
 	if s.Given.Features > 0 {
-		s.best.features = s.Given.Features
+		s.best.features = limit
 		return nil
 	}
-	for 2*s.best.features <= s.mostFeatures() {
-		doubled := s.best
-		doubled.features *= 2
-		stronger := doubled // more features can fit more noise
-		stronger.strength *= strengthRatio
-		paid, err := s.offer(ctx, stronger, leastFeaturesGain)
-		if err == nil && !paid {
-			paid, err = s.offer(ctx, doubled, leastFeaturesGain)
+	for !s.grown {
+		// The last step may be half a doubling.
+		features := min(2*s.best.features, limit-limit%max(s.best.features/2, 1))
+		if features <= s.best.features {
+			return nil
 		}
-		if err != nil || !paid {
+		err := s.growTo(ctx, features)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// growTo tries more features, and then a stronger λ too, since more features can fit more noise.
+func (s *rankingSearch) growTo(ctx context.Context, features int) error {
+	before := s.best
+	for _, ratio := range []float64{1, strengthRatio} {
+		larger := before
+		larger.features = features
+		larger.strength *= ratio
+		pays, err := s.gains(ctx, larger, before, leastGrowthGain)
+		if err != nil {
+			return err
+		}
+		if pays {
+			s.best = larger
+			break
+		}
+	}
+	promising, err := s.gains(ctx, s.best, before, promisingGain)
+	s.grown = !promising
+	return err
+}
+
 func (s *rankingSearch) mostFeatures() int {
+	if s.Given.Features > 0 {
+		return s.Given.Features
+	}
 	train := s.Train.Table
 	users, items := len(train.Users), len(train.Items)
 	affordable := int(math.Sqrt(featureWork * float64(train.Len()) / float64(users+items)))
 	return min(affordable, users, items)
 }
 
-// walk moves one setting of the best candidate to its best value.
-func (s *rankingSearch) walk(ctx context.Context, ratio float64, setting func(*candidate) *float64) error {
-	walk := tune.Walk{
-		Ratio:     ratio,
-		MostSteps: mostSteps,
-		Better:    func(score, than float64) bool { return s.gains(score, than, leastGain) },
-	}
-	value, err := walk.From(*setting(&s.best), func(value float64) (float64, error) {
-		c := s.best
-		*setting(&c) = value
-		trial, err := s.try(ctx, c)
-		return trial.NDCG, err
-	})
-	*setting(&s.best) = value
+// setting points to one of a candidate's numbers.
+type setting func(*candidate) *float64
+
+func strength(c *candidate) *float64   { return &c.strength }
+func confidence(c *candidate) *float64 { return &c.confidence }
+func halfLife(c *candidate) *float64   { return &c.halfLife }
+
+// choose moves one setting of the best candidate to its best value.
+func (s *rankingSearch) choose(ctx context.Context, of setting, ratio float64) error {
+	value, err := s.walk(ratio).From(*of(&s.best), s.varying(ctx, of))
+	*of(&s.best) = value
 	return err
 }
 
-// offer makes a candidate the best one if it gains at least the given share on it, and says whether it did.
-func (s *rankingSearch) offer(ctx context.Context, c candidate, share float64) (bool, error) {
-	best, err := s.try(ctx, s.best)
+func (s *rankingSearch) walk(ratio float64) tune.Walk {
+	return tune.Walk{
+		Ratio:     ratio,
+		MostSteps: mostSteps,
+		Better:    func(score, than float64) bool { return s.trials.gains(score, than, leastGain) },
+	}
+}
+
+// varying returns the NDCG of the best candidate as a function of one setting.
+func (s *rankingSearch) varying(ctx context.Context, of setting) func(float64) (float64, error) {
+	return func(value float64) (float64, error) {
+		c := s.best
+		*of(&c) = value
+		return s.ndcg(ctx, c)
+	}
+}
+
+// gains says whether one candidate's NDCG is above another's by a share of it.
+func (s *rankingSearch) gains(ctx context.Context, c, than candidate, share float64) (bool, error) {
+	ndcg, err := s.ndcg(ctx, c)
 	if err != nil {
 		return false, err
 	}
-	other, err := s.try(ctx, c)
-	if err != nil || !s.gains(other.NDCG, best.NDCG, share) {
-		return false, err
-	}
-	s.best = c
-	return true, nil
+	other, err := s.ndcg(ctx, than)
+	return s.trials.gains(ndcg, other, share), err
 }
 
-// gains says whether one NDCG is above another by a share of it, and by more than one lucky hit would give.
-func (s *rankingSearch) gains(ndcg, than, share float64) bool {
-	const luckyHit = 0.25 // about what a hit adds to one user's NDCG
-	return ndcg > than+max(share*than, luckyHit/float64(s.judge.Users()))
+func (s *rankingSearch) ndcg(ctx context.Context, c candidate) (float64, error) {
+	return s.trials.ndcg(ctx, s.settings(c))
 }
 
-// settings returns a candidate's settings for all the training rows.
+// settings returns a candidate's settings, with the given ones in place of its own.
 func (s *rankingSearch) settings(c candidate) RankingSettings {
 	settings := RankingSettings{Features: c.features, HalfLife: cmp.Or(s.Given.HalfLife, tune.Round(c.halfLife))}
 	if c.features > 0 {
@@ -225,42 +280,4 @@ func (s *rankingSearch) settings(c candidate) RankingSettings {
 		settings.Confidence = cmp.Or(s.Given.Confidence, tune.Round(c.confidence))
 	}
 	return settings
-}
-
-// try returns a candidate's trial, which it runs unless it has been run before.
-func (s *rankingSearch) try(ctx context.Context, c candidate) (RankingTrial, error) {
-	settings := s.settings(c)
-	trials := &s.loop.Ranking.Trials
-	done := slices.IndexFunc(*trials, func(t RankingTrial) bool { return t.RankingSettings == settings })
-	if done >= 0 {
-		return (*trials)[done], nil
-	}
-	ndcg, err := s.score(ctx, settings)
-	if err != nil {
-		return RankingTrial{}, errors.Join(err, s.loop.save(state{}))
-	}
-	trial := RankingTrial{RankingSettings: settings, NDCG: ndcg}
-	*trials = append(*trials, trial)
-	s.loop.Report(&s.loop.Progress)
-	return trial, s.loop.saveIfDue(state{})
-}
-
-// score fits the settings to the trials' rows, and returns the NDCG on the validation rows.
-func (s *rankingSearch) score(ctx context.Context, settings RankingSettings) (float64, error) {
-	settings.Lambda *= NoiseLambda(&s.fit.Table.ByUser, 1) / NoiseLambda(&s.Train.Table.ByUser, 1) // for fewer rows
-	m, _, err := fitRanking(s.fit, settings, s.Seed, func(r solver) error {
-		for iteration := 0; iteration < RankingIterations && ctx.Err() == nil; iteration++ {
-			r.step(iteration)
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return 0, err
-	}
-	index := topn.NewIndex(m.Factors.Rank, m.Factors.Items, nil)
-	scores, err := s.judge.WithPopularity(m.Popularity).Score(ctx, index, m.Factors.User, validationTop)
-	if err != nil {
-		return 0, err
-	}
-	return scores.NDCG, nil
 }

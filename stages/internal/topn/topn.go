@@ -4,6 +4,7 @@ package topn
 import (
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
@@ -17,12 +18,12 @@ const (
 	mostQueriesPerTask = 16 * lanes
 )
 
-// Index holds items laid out for ranking. Any number of goroutines may use one.
+// Index holds items for ranking. Any number of goroutines may use one.
 type Index struct {
 	rank             int
 	vectors, offsets []float32
 	items            []int32
-	panels           kernel.Panels // of each item, its vector and then its offset
+	panels           func() kernel.Panels // of each item, its vector and then its offset; made on first use
 }
 
 // Query is someone to rank the items for.
@@ -44,17 +45,23 @@ func NewIndex(rank int, vectors, offsets []float32) *Index {
 
 // Subset returns an index of only the given items, which are in rising order and keep their numbers.
 func (x *Index) Subset(items []int32) *Index {
-	panels := kernel.NewPanels(len(items), x.rank+1)
-	parallel.Ranges(len(items), stretch, func(from, to int) {
+	subset := &Index{rank: x.rank, vectors: x.vectors, offsets: x.offsets, items: items}
+	subset.panels = sync.OnceValue(subset.layOut)
+	return subset
+}
+
+func (x *Index) layOut() kernel.Panels {
+	panels := kernel.NewPanels(len(x.items), x.rank+1)
+	parallel.Ranges(len(x.items), stretch, func(from, to int) {
 		for at := from; at < to; at++ {
-			item := int(items[at])
+			item := int(x.items[at])
 			panels.Set(at, 0, x.vectors[item*x.rank:][:x.rank]...)
 			if x.offsets != nil {
 				panels.Set(at, x.rank, x.offsets[item])
 			}
 		}
 	})
-	return &Index{rank: x.rank, vectors: x.vectors, offsets: x.offsets, items: items, panels: panels}
+	return panels
 }
 
 // Best returns each query's n best items, best first, and the lower item first between equal scores.
@@ -62,12 +69,38 @@ func (x *Index) Subset(items []int32) *Index {
 func (x *Index) Best(queries []Query, n int) [][]Candidate {
 	lists := make([][]Candidate, len(queries))
 	n = min(n, len(x.items))
-	if n <= 0 {
+	if n <= 0 || len(queries) == 0 {
 		return lists
 	}
+	if !slices.ContainsFunc(queries, func(q Query) bool { return q.Vector != nil }) {
+		x.fillByOffset(lists, queries, n)
+		return lists
+	}
+	x.panels() // on all cores, before the workers would wait for it
 	perTask := min(kernel.Padded(1+len(queries)/(2*runtime.GOMAXPROCS(0))), mostQueriesPerTask)
 	parallel.Ranges(len(queries), perTask, func(from, to int) { x.fill(lists[from:to], queries[from:to], n) })
 	return lists
+}
+
+// fillByOffset finds the lists of queries without vectors. All are parts of one list, which is found once.
+func (x *Index) fillByOffset(lists [][]Candidate, queries []Query, n int) {
+	mostSkipped := 0
+	for _, query := range queries {
+		mostSkipped = max(mostSkipped, len(query.Skip))
+	}
+	shared := make([][]Candidate, 1)
+	x.fill(shared, []Query{{}}, min(n+mostSkipped, len(x.items)))
+	for q, query := range queries {
+		lists[q] = make([]Candidate, 0, n)
+		for _, candidate := range shared[0] {
+			if len(lists[q]) == n {
+				break
+			}
+			if !skips(query.Skip, candidate.Item) {
+				lists[q] = append(lists[q], candidate)
+			}
+		}
+	}
 }
 
 // fill finds the lists of some queries, as a matrix product.
@@ -82,7 +115,7 @@ func (x *Index) fill(lists [][]Candidate, queries []Query, n int) {
 	for from := 0; from < len(x.items); from += stretch {
 		items := x.items[from:min(from+stretch, len(x.items))]
 		for first := 0; first < len(queries); first += lanes {
-			kernel.Products(scores, panels, first, x.panels, from, len(items))
+			kernel.Products(scores, panels, first, x.panels(), from, len(items))
 			for q := first; q < min(first+lanes, len(queries)); q++ {
 				offer(lists[q], items, scores.Row(q-first), queries[q].Skip)
 			}
@@ -98,12 +131,14 @@ func offer(best shortlist, items []int32, scores []float32, skip []int32) {
 	for at := 0; at < len(items); {
 		at += kernel.FirstAbove(scores[at:], best.worst().Score)
 		for end := min(at+lanes, len(items)); at < end; at++ {
-			if scores[at] <= best.worst().Score {
-				continue
-			}
-			if _, skipped := slices.BinarySearch(skip, items[at]); !skipped {
+			if scores[at] > best.worst().Score && !skips(skip, items[at]) {
 				best.replaceWorst(Candidate{Item: items[at], Score: scores[at]})
 			}
 		}
 	}
+}
+
+func skips(skip []int32, item int32) bool {
+	_, found := slices.BinarySearch(skip, item)
+	return found
 }

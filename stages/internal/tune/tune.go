@@ -76,3 +76,23 @@ func (w Walk) From(first float64, score func(value float64) (float64, error)) (f
 	}
 	return best, nil
 }
+
+// Refine returns the top of the parabola through the scores of a value and its two neighbours, no more than half
+// a step away. Scores that do not form a peak leave the value as it is.
+func (w Walk) Refine(value float64, score func(value float64) (float64, error)) (float64, error) {
+	var scores [3]float64
+	for j, neighbour := range []float64{value / w.Ratio, value, value * w.Ratio} {
+		var err error
+		scores[j], err = score(neighbour)
+		if err != nil {
+			return 0, err
+		}
+	}
+	before, here, after := scores[0], scores[1], scores[2]
+	curvature := before - 2*here + after
+	if curvature >= 0 {
+		return value, nil
+	}
+	steps := (before - after) / (2 * curvature)
+	return value * math.Pow(w.Ratio, min(max(steps, -0.5), 0.5)), nil
+}
