@@ -52,7 +52,8 @@ const Model pipeline.Artifact[lowrank.Ranking] = "ranking model"
 
 // Facts describe a fit.
 type Facts struct {
-	// Popular says that nothing beat the popular list on the validation rows, so every user gets it.
+	// Popular says that nothing beat the popular list on the validation rows, so that is the model.
+	// Features, Lambda, Confidence and Iterations are then zero.
 	Popular    bool    `json:"popular"`
 	Features   int     `json:"features"`
 	Lambda     float64 `json:"lambda"`
@@ -63,7 +64,7 @@ type Facts struct {
 
 	// Trials counts the candidates that were scored on validation rows. Without any, there is no NDCG.
 	Trials      int     `json:"trials"`
-	NDCG        float64 `json:"validation_ndcg,omitempty"`         // of the vectors' top 20
+	NDCG        float64 `json:"validation_ndcg,omitempty"`         // of the best vectors' top 20
 	PopularNDCG float64 `json:"validation_ndcg_popular,omitempty"` // of the best popular list
 }
 
@@ -104,6 +105,7 @@ func (s Settings) check(steps pipeline.Steps) error {
 	return nil
 }
 
+// chosen leaves out what the fit had no use for.
 func (s Settings) chosen(steps pipeline.Steps) map[string]float64 {
 	facts := FactsOf(steps)
 	chosen := map[string]float64{}

@@ -45,6 +45,16 @@ var active = available()[0]
 // Dot returns x·y.
 func Dot(x, y []float32) float32 { return active.dot(x, y[:len(x)]) }
 
+// AnyDot is Dot for vectors of any length. Unlike PlainDot's, its last bits depend on the CPU.
+func AnyDot(x, y []float32) float32 {
+	whole := groupStart(len(x))
+	rest := PlainDot(x[whole:], y[whole:])
+	if whole == 0 {
+		return rest
+	}
+	return Dot(x[:whole], y) + rest
+}
+
 // Combine sets dst to a·x + b·y. The vectors may be the same.
 func Combine(dst []float32, a float32, x []float32, b float32, y []float32) {
 	active.combine(dst, x[:len(dst)], y[:len(dst)], a, b)

@@ -27,7 +27,9 @@ func (p Panels) group(v int) Matrix { return p.groups.From(v/Lanes*len(p.positio
 // right's vector firstRight + c, for count columns and their padding. Both firsts are multiples of Lanes.
 // A product's bits depend on its two vectors alone.
 func Products(dst Matrix, left Panels, firstLeft int, right Panels, firstRight, count int) {
-	clear(dst.Data[:Lanes*dst.Stride])
+	for r := range Lanes {
+		clear(dst.Data[r*dst.Stride:][:Padded(count)])
+	}
 	for c := 0; c < count; c += Lanes {
 		Outer(dst.From(0, c), left.group(firstLeft), right.group(firstRight+c), left.positions)
 	}

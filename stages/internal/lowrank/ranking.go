@@ -23,13 +23,12 @@ type Ranking struct {
 	// Popularity orders the list of a user without training rows. It is each item's training rows,
 	// with older ones counted for less if the model has a half-life.
 	Popularity []float32 `msgpack:"-" array:"Popularity"`
-	// Popular says that the vectors did not beat that list, so every user is to get it.
-	// The vectors then serve only to find similar items.
+	// Popular says that nothing beat that list. Every user's vector is then 1, and an item's is its Popularity.
 	Popular bool
 
 	Loss Loss
 	// Gram is Σ q qᵀ over the items' vectors q before their Trend. The vectors are rotated to make that
-	// matrix diagonal, so only its diagonal is kept. It falls from the first feature to the last.
+	// matrix diagonal, so only its diagonal is kept.
 	Gram  []float32 `msgpack:"-" array:"Gram"`
 	Trend []float32 `msgpack:"-" array:"Trend"` // of each item; empty without a half-life
 }
@@ -67,6 +66,9 @@ func (m *Ranking) FoldIn(items []int32, values []float32) []float32 {
 	if len(items) == 0 {
 		return nil
 	}
+	if m.Popular {
+		return []float32{1}
+	}
 	r := m.newUserRegression(items, values)
 	vector := kernel.NewVector(m.Factors.Rank)
 	kernel.Gather(vector, r.rows, r.index, r.targets)
@@ -75,13 +77,13 @@ func (m *Ranking) FoldIn(items []int32, values []float32) []float32 {
 }
 
 // Explain splits each pick's score, for the user whom FoldIn gives, into a share for each of that user's items.
-// The result has a row for each pick.
+// The result has a row for each pick. All shares are zero if the model is the popular list.
 func (m *Ranking) Explain(items []int32, values []float32, picks []int32) [][]float32 {
 	shares := make([][]float32, len(picks))
 	for p := range shares {
 		shares[p] = make([]float32, len(items))
 	}
-	if len(items) == 0 {
+	if m.Popular || len(items) == 0 {
 		return shares
 	}
 	r := m.newUserRegression(items, values)

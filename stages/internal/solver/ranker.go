@@ -25,6 +25,9 @@ var (
 // startLength is that of an average item's random vector. It matters little, as long as the ridge does not dwarf it.
 const startLength = 3
 
+// negligibleColumn is the share of the longest column's squared length below which another's is mostly rounding.
+const negligibleColumn = 1e-4
+
 // ranker minimises the L of lowrank.Ranking by alternating least squares. A row's weight is w = c a_u b_i, for the
 // confidence c and the rarities a and b. With the items' vectors q fixed, and G = Σ q qᵀ over all items, the terms
 // of L that hold a user's vector p are, but for a constant,
@@ -147,13 +150,16 @@ func (r *ranker) step(iteration int) float64 {
 
 // improve updates one side. It returns L, and the diagonal of the fixed side's G.
 func (r *ranker) improve(s, fixed *rankerSide, schedule schedule) (loss float64, gram []float32) {
-	fullGram := svd.Gram(fixed.vectors, fixed.vectors.Rows, fixed.inverseScales)
-	axes := svd.PrincipalAxes(fullGram)
+	axes := svd.PrincipalAxes(svd.Gram(fixed.vectors, fixed.vectors.Rows, fixed.inverseScales))
 	axes.Rotate(s.vectors)
 	axes.Rotate(fixed.vectors)
-	ridge := slices.Clone(axes.Values)
+	gram = axes.Values
+	balance(s, fixed, gram)
+	ridge := slices.Clone(gram)
+	fixedPenalty := 0.0
 	for f := range ridge {
 		ridge[f] += float32(r.loss.Lambda)
+		fixedPenalty += r.loss.Lambda * float64(gram[f])
 	}
 	confidence := float32(r.loss.Confidence)
 	all := regressions{
@@ -169,8 +175,27 @@ func (r *ranker) improve(s, fixed *rankerSide, schedule schedule) (loss float64,
 		meanCurvature: meanSquares(fixed.vectors, &fixed.targets),
 		schedule:      schedule,
 	}
-	loss = 2*r.loss.Confidence*all.improve() + r.loss.Lambda*fullGram.Trace() + r.constant
-	return loss, axes.Values[:fixed.vectors.Columns]
+	loss = 2*r.loss.Confidence*all.improve() + fixedPenalty + r.constant
+	return loss, gram[:fixed.vectors.Columns]
+}
+
+// balance scales each column up on one side and down on the other, until it has the same length on both, and
+// keeps the fixed side's gram up to date. That changes no score and lowers the penalty, as the alternation
+// alone would do only slowly.
+func balance(s, fixed *rankerSide, gram []float32) {
+	squares := columnSquares(s.vectors, func(r int) float32 { return s.inverseScales[r] * s.inverseScales[r] })
+	if slices.Max(squares) == 0 { // as at the start
+		return
+	}
+	floor := negligibleColumn*gram[0] + tiny
+	scales := kernel.NewVector(len(gram))
+	for f := range scales {
+		ratio := sqrt32((squares[f] + floor) / (gram[f] + floor))
+		gram[f] *= ratio
+		scales[f] = sqrt32(ratio)
+	}
+	s.vectors.EachRow(func(_ int, row []float32) { kernel.Divide(row, row, scales) })
+	fixed.vectors.EachRow(func(_ int, row []float32) { kernel.Multiply(row, row, scales) })
 }
 
 // finish updates the users once more, and returns the vectors, the diagonal of the items' G, and L.

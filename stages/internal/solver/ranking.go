@@ -13,7 +13,7 @@ const RankingIterations = 5
 
 // RankingSettings decide a ranking model.
 type RankingSettings struct {
-	Features           int // zero in a trial of the popular list, which has no Lambda or Confidence either
+	Features           int // zero for the popular list, which has no Lambda or Confidence either
 	Lambda, Confidence float64
 	HalfLife           float64 // in days; zero for none
 }
@@ -45,8 +45,7 @@ type RankingProgress struct {
 // RankingChoice is the outcome of the search. Without any trials, each NDCG is zero.
 type RankingChoice struct {
 	Chosen            RankingSettings
-	Popular           bool    // the best vectors did not beat the popular list
-	NDCG, PopularNDCG float64 // of those vectors, and of that list
+	NDCG, PopularNDCG float64 // of the best vectors, chosen or not, and of the best popular list
 }
 
 // RankingResult is a finished fit of the ranking model.
@@ -78,7 +77,6 @@ func FitRanking(ctx context.Context, p *RankingProblem, driver Driver) (*Ranking
 	if err != nil {
 		return nil, err
 	}
-	model.Popular = l.Ranking.Popular
 	return &RankingResult{RankingProgress: l.Ranking, Model: model, Objectives: l.Objectives, Objective: objective}, nil
 }
 
@@ -90,8 +88,13 @@ func fitRanking(train ratings.Rows, s RankingSettings, seed int, iterate func(so
 		Items:      train.Table.Items,
 		Counts:     train.Table.ByItem().Counts(),
 		Popularity: recentCounts(train, s.HalfLife),
-		Loss:       newLoss(train.Table, s.Lambda, s.Confidence),
+		Popular:    s.Features == 0,
 	}
+	if m.Popular {
+		m.Factors = lowrank.Factors{Rank: 1, Users: ones(len(m.Users)), Items: m.Popularity}
+		return m, 0, nil
+	}
+	m.Loss = newLoss(train.Table, s.Lambda, s.Confidence)
 	r := newRanker(train.Table, m.Loss, s.Features, seed)
 	err := iterate(r)
 	if err != nil {

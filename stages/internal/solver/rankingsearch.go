@@ -24,6 +24,9 @@ const (
 	mostSteps     = 8
 	// leastGain is the share of the NDCG for which a setting changes.
 	leastGain = 0.003
+	// NDCG is often nearly flat in λ, and a stronger λ is then the safer one, above all with more features.
+	// So a weaker λ's score is multiplied by its ratio to this power, which takes 1.2% off for each step.
+	weakeningCost = 0.04
 	// No tuning brings vectors with less than this share of the popular list's NDCG ahead of it.
 	hopelessShare = 0.5
 )
@@ -34,16 +37,26 @@ const (
 	leastGrowthGain = 0.0075
 	// Each doubling gains a third of the last or less, so after less than this the next is not tried.
 	promisingGain = 3 * leastGrowthGain
-	// Too few features favour too high a confidence. At this many, its best value and that of λ have about settled.
+	// Too few features favour too high a confidence. At this many, its best value has about settled,
+	// and trials with more cost too much to walk with.
 	settledFeatures = 128
 	// featureWork keeps the cost in proportion to the data: (users + items) · features² is at most this times the rows.
-	featureWork = 16000
+	featureWork = 8000
 )
 
 // candidate is RankingSettings with λ in a form whose best value changes little with the other settings.
 type candidate struct {
 	features                       int
 	strength, confidence, halfLife float64
+}
+
+// withFeatures returns the candidate with more features. Those can fit more noise, so beyond
+// settledFeatures each doubling makes λ a step stronger.
+func (c candidate) withFeatures(features int) candidate {
+	doublings := math.Log2(float64(features) / float64(max(c.features, settledFeatures)))
+	c.strength *= math.Pow(strengthRatio, max(doublings, 0))
+	c.features = features
+	return c
 }
 
 // rankingSearch improves a candidate one setting at a time.
@@ -58,17 +71,15 @@ type rankingSearch struct {
 func searchRanking(ctx context.Context, l *loop, p *RankingProblem) (RankingChoice, error) {
 	s := &rankingSearch{RankingProblem: p, trials: newRankingTrials(l, p)}
 	if s.trials.judge == nil { // nothing could show that the vectors beat the popular list
-		s.start()
-		return RankingChoice{Chosen: s.chosen(), Popular: true}, nil
+		return RankingChoice{Chosen: s.settings(candidate{})}, nil
 	}
 	// The first candidate has no features, and so is the popular list.
 	err := s.chooseHalfLife(ctx)
 	if err != nil {
 		return RankingChoice{}, err
 	}
-	popular := s.best
-	choice := RankingChoice{}
-	choice.PopularNDCG, err = s.ndcg(ctx, popular)
+	choice := RankingChoice{Chosen: s.settings(s.best)}
+	choice.PopularNDCG, err = s.ndcg(ctx, s.best)
 	if err != nil {
 		return RankingChoice{}, err
 	}
@@ -76,11 +87,10 @@ func searchRanking(ctx context.Context, l *loop, p *RankingProblem) (RankingChoi
 	if err != nil {
 		return RankingChoice{}, err
 	}
-	choice.Popular = !s.trials.clearlyAbove(choice.NDCG, choice.PopularNDCG)
-	if choice.Popular {
-		s.best.halfLife = popular.halfLife
+	if s.trials.clearlyAbove(choice.NDCG, choice.PopularNDCG) {
+		s.best.features = cmp.Or(p.Given.Features, s.best.features) // which may be more than any trial had
+		choice.Chosen = s.settings(s.best)
 	}
-	choice.Chosen = s.chosen()
 	return choice, nil
 }
 
@@ -107,27 +117,17 @@ func (s *rankingSearch) chooseVectors(ctx context.Context, popularNDCG float64) 
 			return 0, err
 		}
 	}
-	peak, err := s.walk(strengthRatio).Refine(s.best.strength, s.varying(ctx, strength))
+	err := s.grow(ctx, math.MaxInt)
 	if err != nil {
 		return 0, err
 	}
-	refinement := peak / s.best.strength
-	if s.Given.Features == 0 {
-		err = s.grow(ctx, math.MaxInt)
-		if err != nil {
-			return 0, err
-		}
-	}
 	ndcg, err := s.ndcg(ctx, s.best)
-	s.best.strength *= refinement
+	if err != nil || s.best.features > settledFeatures {
+		return ndcg, err
+	}
+	// Both neighbours have had their trials, so this costs nothing.
+	s.best.strength, err = s.walk(strengthRatio).Refine(s.best.strength, s.varying(ctx, strength))
 	return ndcg, err
-}
-
-// chosen returns the best candidate's settings. Given features may be more than any trial had.
-func (s *rankingSearch) chosen() RankingSettings {
-	chosen := s.settings(s.best)
-	chosen.Features = cmp.Or(s.Given.Features, chosen.Features)
-	return chosen
 }
 
 // start gives the best candidate its first features, strength and confidence.
@@ -141,7 +141,14 @@ func (s *rankingSearch) start() {
 
 // chooseLambda runs no new trial if λ is given, since the strength then changes no setting.
 func (s *rankingSearch) chooseLambda(ctx context.Context) error {
-	return s.choose(ctx, strength, strengthRatio)
+	first := s.best.strength
+	ndcg := s.varying(ctx, strength)
+	var err error
+	s.best.strength, err = s.walk(strengthRatio).From(first, func(value float64) (float64, error) {
+		score, err := ndcg(value)
+		return score * math.Pow(min(value/first, 1), weakeningCost), err
+	})
+	return err
 }
 
 func (s *rankingSearch) chooseConfidence(ctx context.Context) error {
@@ -178,16 +185,11 @@ func (s *rankingSearch) chooseHalfLife(ctx context.Context) error {
 func (s *rankingSearch) grow(ctx context.Context, limit int) error {
 	limit = min(limit, s.mostFeatures())
 	if s.Given.Features > 0 {
-		s.best.features = limit
-		return nil
+		s.best = s.best.withFeatures(limit)
+		return s.chooseLambda(ctx)
 	}
-	for !s.grown {
-		// The last step may be half a doubling.
-		features := min(2*s.best.features, limit-limit%max(s.best.features/2, 1))
-		if features <= s.best.features {
-			return nil
-		}
-		err := s.growTo(ctx, features)
+	for !s.grown && 2*s.best.features <= limit {
+		err := s.double(ctx)
 		if err != nil {
 			return err
 		}
@@ -195,25 +197,30 @@ func (s *rankingSearch) grow(ctx context.Context, limit int) error {
 	return nil
 }
 
-// growTo tries more features, and then a stronger λ too, since more features can fit more noise.
-func (s *rankingSearch) growTo(ctx context.Context, features int) error {
+// double takes twice the features if they pay. If they gain little, it tries them with a second λ as well.
+func (s *rankingSearch) double(ctx context.Context) error {
 	before := s.best
-	for _, ratio := range []float64{1, strengthRatio} {
-		larger := before
-		larger.features = features
-		larger.strength *= ratio
-		pays, err := s.gains(ctx, larger, before, leastGrowthGain)
+	expected := before.withFeatures(2 * before.features)
+	other := expected
+	other.strength = before.strength
+	if other == expected {
+		other.strength *= strengthRatio
+	}
+	for _, larger := range []candidate{expected, other} {
+		pays, err := s.gains(ctx, larger, s.best, leastGrowthGain)
 		if err != nil {
 			return err
 		}
 		if pays {
 			s.best = larger
-			break
+		}
+		promising, err := s.gains(ctx, s.best, before, promisingGain)
+		if err != nil || promising {
+			return err
 		}
 	}
-	promising, err := s.gains(ctx, s.best, before, promisingGain)
-	s.grown = !promising
-	return err
+	s.grown = true
+	return nil
 }
 
 func (s *rankingSearch) mostFeatures() int {

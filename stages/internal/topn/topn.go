@@ -2,20 +2,10 @@
 package topn
 
 import (
-	"runtime"
 	"slices"
 	"sync"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
-	"github.com/cofipipe/cofipipe/stages/internal/parallel"
-)
-
-const (
-	lanes = kernel.Lanes
-	// stretch is how many items are scored at a time, so that their scores stay in the cache.
-	stretch = 16 * lanes
-	// mostQueriesPerTask share each fetch of a stretch from memory.
-	mostQueriesPerTask = 16 * lanes
 )
 
 // Index holds items for ranking. Any number of goroutines may use one.
@@ -23,13 +13,18 @@ type Index struct {
 	rank             int
 	vectors, offsets []float32
 	items            []int32
-	panels           func() kernel.Panels // of each item, its vector and then its offset; made on first use
+	panels           func() kernel.Panels // laid out on first use
 }
 
 // Query is someone to rank the items for.
 type Query struct {
 	Vector []float32 // nil stands for zeros
 	Skip   []int32   // items to leave out, in rising order
+}
+
+func (q Query) skips(item int32) bool {
+	_, found := slices.BinarySearch(q.Skip, item)
+	return found
 }
 
 // NewIndex indexes items that have rank floats each, end to end, and an offset each unless offsets is nil.
@@ -50,36 +45,51 @@ func (x *Index) Subset(items []int32) *Index {
 	return subset
 }
 
-func (x *Index) layOut() kernel.Panels {
-	panels := kernel.NewPanels(len(x.items), x.rank+1)
-	parallel.Ranges(len(x.items), stretch, func(from, to int) {
-		for at := from; at < to; at++ {
-			item := int(x.items[at])
-			panels.Set(at, 0, x.vectors[item*x.rank:][:x.rank]...)
-			if x.offsets != nil {
-				panels.Set(at, x.rank, x.offsets[item])
-			}
-		}
-	})
-	return panels
-}
-
 // Best returns each query's n best items, best first, and the lower item first between equal scores.
 // A score is the query's vector times the item's, plus the item's offset. It does not depend on the other queries.
 func (x *Index) Best(queries []Query, n int) [][]Candidate {
 	lists := make([][]Candidate, len(queries))
 	n = min(n, len(x.items))
-	if n <= 0 || len(queries) == 0 {
-		return lists
-	}
-	if !slices.ContainsFunc(queries, func(q Query) bool { return q.Vector != nil }) {
+	switch {
+	case n <= 0:
+	case !slices.ContainsFunc(queries, func(q Query) bool { return q.Vector != nil }):
 		x.fillByOffset(lists, queries, n)
-		return lists
+	case len(queries) == 1: // laying the items out would take longer than this
+		lists[0] = x.scoreAll(queries[0], n)
+	default:
+		x.fillByProducts(lists, queries, n)
 	}
-	x.panels() // on all cores, before the workers would wait for it
-	perTask := min(kernel.Padded(1+len(queries)/(2*runtime.GOMAXPROCS(0))), mostQueriesPerTask)
-	parallel.Ranges(len(queries), perTask, func(from, to int) { x.fill(lists[from:to], queries[from:to], n) })
 	return lists
+}
+
+// score defines an item's score. All the quicker ways to a list only find the items that are worth scoring.
+func (x *Index) score(vector []float32, item int32) Candidate {
+	c := Candidate{Item: item}
+	if vector != nil {
+		c.Score = kernel.AnyDot(vector[:x.rank], x.vector(item))
+	}
+	c.Score += x.offset(item)
+	return c
+}
+
+func (x *Index) vector(item int32) []float32 { return x.vectors[int(item)*x.rank:][:x.rank] }
+
+func (x *Index) offset(item int32) float32 {
+	if x.offsets == nil {
+		return 0
+	}
+	return x.offsets[item]
+}
+
+func (x *Index) scoreAll(query Query, n int) []Candidate {
+	best := newShortlist(n)
+	for _, item := range x.items {
+		c := x.score(query.Vector, item)
+		if c.beats(best.worst()) && !query.skips(item) {
+			best.replaceWorst(c)
+		}
+	}
+	return best.sorted()
 }
 
 // fillByOffset finds the lists of queries without vectors. All are parts of one list, which is found once.
@@ -88,57 +98,16 @@ func (x *Index) fillByOffset(lists [][]Candidate, queries []Query, n int) {
 	for _, query := range queries {
 		mostSkipped = max(mostSkipped, len(query.Skip))
 	}
-	shared := make([][]Candidate, 1)
-	x.fill(shared, []Query{{}}, min(n+mostSkipped, len(x.items)))
+	shared := x.scoreAll(Query{}, min(n+mostSkipped, len(x.items)))
 	for q, query := range queries {
 		lists[q] = make([]Candidate, 0, n)
-		for _, candidate := range shared[0] {
+		for _, c := range shared {
 			if len(lists[q]) == n {
 				break
 			}
-			if !skips(query.Skip, candidate.Item) {
-				lists[q] = append(lists[q], candidate)
+			if !query.skips(c.Item) {
+				lists[q] = append(lists[q], c)
 			}
 		}
 	}
-}
-
-// fill finds the lists of some queries, as a matrix product.
-func (x *Index) fill(lists [][]Candidate, queries []Query, n int) {
-	panels := kernel.NewPanels(len(queries), x.rank+1)
-	for q, query := range queries {
-		panels.Set(q, 0, query.Vector...)
-		panels.Set(q, x.rank, 1)
-		lists[q] = newShortlist(n)
-	}
-	scores := kernel.NewMatrix(lanes, stretch)
-	for from := 0; from < len(x.items); from += stretch {
-		items := x.items[from:min(from+stretch, len(x.items))]
-		for first := 0; first < len(queries); first += lanes {
-			kernel.Products(scores, panels, first, x.panels(), from, len(items))
-			for q := first; q < min(first+lanes, len(queries)); q++ {
-				offer(lists[q], items, scores.Row(q-first), queries[q].Skip)
-			}
-		}
-	}
-	for q := range queries {
-		lists[q] = shortlist(lists[q]).sorted()
-	}
-}
-
-// offer puts on the list the items that beat its worst.
-func offer(best shortlist, items []int32, scores []float32, skip []int32) {
-	for at := 0; at < len(items); {
-		at += kernel.FirstAbove(scores[at:], best.worst().Score)
-		for end := min(at+lanes, len(items)); at < end; at++ {
-			if scores[at] > best.worst().Score && !skips(skip, items[at]) {
-				best.replaceWorst(Candidate{Item: items[at], Score: scores[at]})
-			}
-		}
-	}
-}
-
-func skips(skip []int32, item int32) bool {
-	_, found := slices.BinarySearch(skip, item)
-	return found
 }

@@ -77,8 +77,8 @@ func (w Walk) From(first float64, score func(value float64) (float64, error)) (f
 	return best, nil
 }
 
-// Refine returns the top of the parabola through the scores of a value and its two neighbours, no more than half
-// a step away. Scores that do not form a peak leave the value as it is.
+// Refine returns the top of the parabola through the scores of a value and its two neighbours.
+// If the value's score is not the highest of the three, it returns the value.
 func (w Walk) Refine(value float64, score func(value float64) (float64, error)) (float64, error) {
 	var scores [3]float64
 	for j, neighbour := range []float64{value / w.Ratio, value, value * w.Ratio} {
@@ -90,9 +90,9 @@ func (w Walk) Refine(value float64, score func(value float64) (float64, error)) 
 	}
 	before, here, after := scores[0], scores[1], scores[2]
 	curvature := before - 2*here + after
-	if curvature >= 0 {
+	if here < max(before, after) || curvature == 0 {
 		return value, nil
 	}
 	steps := (before - after) / (2 * curvature)
-	return value * math.Pow(w.Ratio, min(max(steps, -0.5), 0.5)), nil
+	return value * math.Pow(w.Ratio, steps), nil
 }
