@@ -42,6 +42,20 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 		near("the objective", r.Fit.Objective, want.objective)
 		near("the RMSE", r.Metrics.RMSE, want.rmse)
 	}
+
+	_, r, err := stages.Fit(t.Context(), small.Ratings(), stages.Settings{
+		"test-fraction": 0.2, "rank-features": 6, "rank-lambda": 5, "rank-confidence": 2,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	testkit.Near(t, "the ranking model's objective", r.Rank.Objective, 2277.98, 0.5)
+	r = run(t, newProject(t), stages.Settings{"dataset": "sample"})
+	chosen := [3]float64{float64(r.Rank.Features), r.Rank.Lambda, r.Rank.Confidence}
+	for j, want := range [3]float64{32, 16.6, 1.21} {
+		testkit.Near(t, "a ranking setting chosen for the sample", chosen[j], want, 0.02*want)
+	}
+	testkit.Near(t, "the sample's NDCG", r.Metrics.NDCG, 0.4568, 0.003)
 }
 
 // The golden file holds the identities and manifests that store format 1 has for some requests. A new

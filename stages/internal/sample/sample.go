@@ -18,8 +18,8 @@ const (
 // The standard deviations of what is drawn. Those that add to a rating are in stars.
 const (
 	qualitySpread    = 0.4
-	moodSpread       = 0.4 // of a film's first mood; later ones matter less
-	tasteSpread      = 0.5
+	moodSpread       = 0.5 // of a film's first mood; later ones matter less
+	tasteSpread      = 0.6
 	kindnessSpread   = 0.35
 	noise            = 0.7
 	popularitySpread = 0.7 // of its logarithm
@@ -27,12 +27,12 @@ const (
 )
 
 const (
-	typicalStars = 3.1
+	typicalStars = 3.0
 	// typicalShare of the films is rated by a typical user.
-	typicalShare = 0.18
+	typicalShare = 0.22
 	// People watch what they expect to like. For each star of liking, the logarithm of their chance of watching
 	// a film rises by this much. A genre shows on the poster, so it counts for more than a mood.
-	genreAppeal, moodAppeal = 2.5, 1
+	genreAppeal, moodAppeal = 1.8, 0.4
 )
 
 const (

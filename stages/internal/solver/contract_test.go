@@ -66,8 +66,9 @@ func drive(t *testing.T, fit fitFunc, iterations int, from *Checkpoint, stops ..
 	}
 }
 
-// checkContract checks that a fit gives the same bytes however it is run.
-func checkContract(t *testing.T, fit fitFunc) {
+// checkContract checks that a fit gives the same bytes however it is run. A fit that continues must also
+// leave a checkpoint from which a larger budget goes on.
+func checkContract(t *testing.T, fit fitFunc, continues bool) {
 	const iterations, tooFew = 9, 4
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	want, _ := drive(t, fit, iterations, nil)
@@ -79,7 +80,10 @@ func checkContract(t *testing.T, fit fitFunc) {
 		}
 	}
 	check("on 7 threads", 7, nil)
-	check("after three interruptions", 3, nil, 1, 2, 7)
+	check("after interruptions", 3, nil, 1, 2, 7, 15, 22)
+	if !continues {
+		return
+	}
 	_, unfinished := drive(t, fit, tooFew, nil)
 	if unfinished == nil {
 		t.Fatal("a fit that used up its budget left no checkpoint")
@@ -125,7 +129,7 @@ func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 					return nil, nil, err
 				}
 				return result, result.Unfinished, nil
-			})
+			}, true)
 		})
 	}
 }

@@ -56,14 +56,14 @@ func gradients(p *Problem) (j float64, item, user []float64) {
 	return j, item, user
 }
 
-// centralDifference estimates the derivative of the textbook's J in one number of the problem's start.
-func centralDifference(p *Problem, x *float32) float64 {
+// centralDifference estimates the derivative of a function in one of the numbers that it reads.
+func centralDifference(x *float32, f func() float64) float64 {
 	const step = 1.0 / 64
 	here := *x
 	*x = here + step
-	above := textbook(p, p.Start, p.Offsets)
+	above := f()
 	*x = here - step
-	below := textbook(p, p.Start, p.Offsets)
+	below := f()
 	*x = here
 	return (above - below) / (2 * step)
 }
@@ -75,12 +75,15 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	random.New(2).Normal(p.Start.Items, 1)
 	j, item, user := gradients(p)
 	testkit.Near(t, "J", j, textbook(p, p.Start, p.Offsets), 1e-5*j)
-	for f := range rank {
-		testkit.Near(t, "the item's gradient", item[f], centralDifference(p, &p.Start.Items[f]), 1e-3)
-		testkit.Near(t, "the user's gradient", user[f], centralDifference(p, &p.Start.Users[f]), 1e-3)
+	derivative := func(x *float32) float64 {
+		return centralDifference(x, func() float64 { return textbook(p, p.Start, p.Offsets) })
 	}
-	testkit.Near(t, "the item offset's gradient", item[rank], centralDifference(p, &p.Offsets.Items[0]), 1e-3)
-	testkit.Near(t, "the user offset's gradient", user[rank], centralDifference(p, &p.Offsets.Users[0]), 1e-3)
+	for f := range rank {
+		testkit.Near(t, "the item's gradient", item[f], derivative(&p.Start.Items[f]), 1e-3)
+		testkit.Near(t, "the user's gradient", user[f], derivative(&p.Start.Users[f]), 1e-3)
+	}
+	testkit.Near(t, "the item offset's gradient", item[rank], derivative(&p.Offsets.Items[0]), 1e-3)
+	testkit.Near(t, "the user offset's gradient", user[rank], derivative(&p.Offsets.Users[0]), 1e-3)
 }
 
 func TestCourseCostsAndGradients(t *testing.T) {
