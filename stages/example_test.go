@@ -38,8 +38,8 @@ func Example() {
 		fmt.Printf("%s: %.1f\n", pick.Title, *pick.Predicted)
 	}
 	// Output:
-	// ingest; split; normalize; init; optimize; rank; evaluate; export; RMSE 0.85, baseline 0.91
-	// Lunar Griffin (2017): 3.0
+	// ingest; split; normalize; init; optimize; rank; evaluate; export; RMSE 0.90, baseline 0.95
+	// Copper Waltz (1998): 3.3
 }
 
 // Fit ratings held in memory, without a store.

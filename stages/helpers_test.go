@@ -39,6 +39,13 @@ func run(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run 
 	return r
 }
 
+// rate scores the rating model alone, and exports nothing.
+func rate(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run {
+	t.Helper()
+	settings["rank-by"] = "rating"
+	return run(t, p, settings)
+}
+
 // score fits the rating model on ratings in memory, with a fifth held out.
 func score(t *testing.T, all []stages.Rating, settings stages.Settings) *stages.Run {
 	t.Helper()

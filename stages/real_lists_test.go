@@ -77,3 +77,14 @@ func TestAHorrorFanGetsHorrorFilms(t *testing.T) {
 		t.Errorf("only %v of the ten picks %v are horror films", picked, items(picks))
 	}
 }
+
+func TestABlockbustersNeighboursAreNotChance(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	m := recommender(t, p, run(t, p, stages.Settings{"input": testkit.RealFile(t, "movietweetings/ratings.dat")}))
+	const ironMan, ironMan2 = "0371746", "1228705"
+	nearest := items(testkit.Must(m.Similar("iron man 3", model.Cosine, model.Options{Top: 10})))
+	if !slices.Contains(nearest, ironMan) || !slices.Contains(nearest, ironMan2) {
+		t.Errorf("the nearest to Iron Man 3 are %v", nearest)
+	}
+}

@@ -87,7 +87,7 @@ func TestMovieLensFolds(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	rmse := func(fold int, settings stages.Settings) float64 {
-		return run(t, p, onFold(t, fold, settings)).Metrics.RMSE
+		return rate(t, p, onFold(t, fold, settings)).Metrics.RMSE
 	}
 	for j, want := range []float64{0.9528, 0.9455, 0.9355, 0.9347, 0.9450} {
 		testkit.Near(t, "the preset's RMSE", rmse(j+1, stages.Settings{"preset": "ex8"}), want, 0.001)
@@ -104,7 +104,7 @@ func TestMovieLensFolds(t *testing.T) {
 		}
 		atMost(t, fmt.Sprint("the mean RMSE with ", settings), mean, limit)
 	}
-	if cold := run(t, p, onFold(t, 1, stages.Settings{})).Metrics.Cold; cold != 32 {
+	if cold := rate(t, p, onFold(t, 1, stages.Settings{})).Metrics.Cold; cold != 32 {
 		t.Errorf("u1 has %d cold rows, want 32", cold)
 	}
 	atMost(t, "the RMSE of genres alone", rmse(2, stages.Settings{"init": "genres", "freeze": "items"}), 0.935)
@@ -114,10 +114,10 @@ func TestMovieLensMillion(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
 	settings := stages.Settings{"input": testkit.RealFile(t, "ml-1m/train.tsv"), "test": testkit.RealFile(t, "ml-1m/test.tsv")}
-	atMost(t, "the RMSE of als", run(t, p, settings).Metrics.RMSE, 0.844)
+	atMost(t, "the RMSE of als", rate(t, p, settings).Metrics.RMSE, 0.844)
 	settings["solver"] = "gibbs"
 	settings["iterations"] = 25
-	atMost(t, "the RMSE of gibbs", run(t, p, settings).Metrics.RMSE, 0.820)
+	atMost(t, "the RMSE of gibbs", rate(t, p, settings).Metrics.RMSE, 0.820)
 }
 
 func TestOtherRealSets(t *testing.T) {
@@ -130,7 +130,7 @@ func TestOtherRealSets(t *testing.T) {
 		"other/book-crossing.csv":    false,
 	} {
 		fit := func(solver string) *stages.Run {
-			return run(t, p, stages.Settings{"input": testkit.RealFile(t, name), "solver": solver})
+			return rate(t, p, stages.Settings{"input": testkit.RealFile(t, name), "solver": solver})
 		}
 		als := fit("als").Metrics
 		atMost(t, "als on "+name, als.RMSE, 1.002*als.BaselineRMSE)
@@ -143,19 +143,19 @@ func TestOtherRealSets(t *testing.T) {
 
 func TestMovieLensSplits(t *testing.T) {
 	p := newProject(t)
-	text := run(t, p, stages.Settings{"input": testkit.RealFile(t, "ml-100k/u.data")})
-	matrix := run(t, p, stages.Settings{"input": testkit.RealFile(t, "ex8/ex8_movies.mat")})
+	text := rate(t, p, stages.Settings{"input": testkit.RealFile(t, "ml-100k/u.data"), "new-items": "none"})
+	matrix := rate(t, p, stages.Settings{"input": testkit.RealFile(t, "ex8/ex8_movies.mat"), "new-items": "none"})
 	if !matrix.Step("optimize").Cached || matrix.Metrics.RMSE != text.Metrics.RMSE {
 		t.Errorf("the MAT file does not give the split and fit of u.data: %+v", matrix.Stages)
 	}
-	byTime := run(t, p, stages.Settings{"input": testkit.RealFile(t, "ml-100k/u.data"), "split": "time"})
+	byTime := rate(t, p, stages.Settings{"input": testkit.RealFile(t, "ml-100k/u.data"), "split": "time"})
 	testkit.Near(t, "the cold share by time", float64(byTime.Metrics.Cold)/20000, 0.85, 0.02)
 }
 
 func TestMovieLensInUse(t *testing.T) {
 	p := newProject(t)
 	for _, solver := range []string{"als", "gibbs"} {
-		r := run(t, p, onFold(t, 2, stages.Settings{"solver": solver}))
+		r := rate(t, p, onFold(t, 2, stages.Settings{"solver": solver}))
 		m := recommender(t, p, r)
 		for _, metric := range []model.Metric{model.Cosine, model.Euclidean} {
 			nearest := items(testkit.Must(m.Similar("star wars", metric, model.Options{})))

@@ -50,24 +50,31 @@ func (m *Model) SimilarAll(ctx context.Context, metric Metric, o Options, yield 
 	return nil
 }
 
-// nearestItems returns a function that lists the neighbours of some items.
+// nearestItems returns a function that lists the neighbours of some consecutive items.
 func (m *Model) nearestItems(metric Metric, o Options) (func(items []int32) [][]Pick, error) {
 	factors, err := m.similarityFactors(metric, o)
 	if err != nil {
 		return nil, err
 	}
-	if o.MinRatings == 0 {
-		o.MinRatings = m.MinSimilarRatings(o)
-	}
 	space := m.spaces.get(factors.Rank, factors.Items, metric)
-	candidates := m.selection(o).of(space.index)
-	return func(items []int32) (lists [][]Pick) {
-		for _, list := range space.nearest(items, candidates, cmp.Or(o.Top, defaultSimilar)) {
-			picks := make([]Pick, len(list))
-			for place, c := range list {
-				picks[place] = m.pick(c.Item, c.Score)
+	floorBeside := m.similarityFloors(o)
+	return func(items []int32) [][]Pick {
+		byFloor := map[int][]int32{}
+		for _, item := range items {
+			floor := floorBeside(m.counts[item])
+			byFloor[floor] = append(byFloor[floor], item)
+		}
+		lists := make([][]Pick, len(items))
+		for floor, some := range byFloor {
+			o.MinRatings = floor
+			candidates := m.selection(o).of(space.index)
+			for j, list := range space.nearest(some, candidates, cmp.Or(o.Top, defaultSimilar)) {
+				picks := make([]Pick, len(list))
+				for place, c := range list {
+					picks[place] = m.pick(c.Item, c.Score)
+				}
+				lists[some[j]-items[0]] = picks
 			}
-			lists = append(lists, picks)
 		}
 		return lists
 	}, nil
@@ -90,37 +97,6 @@ func (m *Model) similarityFactors(metric Metric, o Options) (*lowrank.Factors, e
 	}
 	return nil, errors.New("no model beat the popular list on these data, so nothing is known to be alike; " +
 		"to fit one anyway, give --rank-features, --rank-lambda and --rank-confidence")
-}
-
-// MinSimilarRatings is the count of training rows below which, by default, an item is no neighbour.
-func (m *Model) MinSimilarRatings(o Options) int {
-	o.MinRatings = AnyRatings
-	var counts []int32
-	for _, item := range m.selection(o).items {
-		counts = append(counts, m.counts[item])
-	}
-	return noiseFloor(counts, o.Top)
-}
-
-// noiseFloor returns the count below which a vector is taken for noise. It leaves out the rarest, which
-// hold a tenth of the rows, within 3 to 20, unless too few would be left to choose a list from. It sorts the counts.
-func noiseFloor(counts []int32, top int) int {
-	const fewest, most, enoughToChoose = 3, 20, 20
-	enough := max(enoughToChoose, top+1)
-	if len(counts) < enough {
-		return 0
-	}
-	slices.Sort(counts)
-	rows := 0
-	for _, count := range counts {
-		rows += int(count)
-	}
-	firstKept, leftOut := 0, 0
-	for leftOut+int(counts[firstKept]) < rows/10 {
-		leftOut += int(counts[firstKept])
-		firstKept++
-	}
-	return int(min(max(counts[firstKept], fewest), most, counts[len(counts)-enough]))
 }
 
 // Neighbour is a user near to another.
@@ -164,7 +140,7 @@ func (r *Recommender) passingUsers(o Options) []int32 {
 		for j, u := range users {
 			counts[j] = int32(r.train.ByUser.Count(int(u)))
 		}
-		o.MinRatings = noiseFloor(counts, o.Top)
+		o.MinRatings = newNoiseFloor(counts, o.Top).usual
 	}
 	return slices.DeleteFunc(users, func(u int32) bool { return r.train.ByUser.Count(int(u)) < o.MinRatings })
 }

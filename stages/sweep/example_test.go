@@ -24,5 +24,5 @@ func ExampleRun() {
 	}
 	best := result.Best
 	fmt.Printf("lambda %v with %v features: test RMSE %.2f\n", best.Params["lambda"], best.Params["features"], best.Metrics.RMSE)
-	// Output: lambda 8 with 10 features: test RMSE 0.85
+	// Output: lambda 8 with 10 features: test RMSE 0.90
 }

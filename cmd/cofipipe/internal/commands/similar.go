@@ -1,7 +1,6 @@
 package commands
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -67,8 +66,8 @@ func similarityQuery(c *call) (*model.Model, model.Options, error) {
 	return m, options, err
 }
 
-func noteRareItems(c *call, m *model.Model, options model.Options) {
-	if least := cmp.Or(options.MinRatings, m.MinSimilarRatings(options)); least > 1 {
+func noteRareItems(c *call, least int) {
+	if least > 1 {
 		c.notef("Items with fewer than %d training rows are left out; --min-ratings changes that.", least)
 	}
 }
@@ -94,7 +93,7 @@ func similarToItem(c *call, metric model.Metric) error {
 	if m.IsNew(item) {
 		c.notef("It is a new item, placed by its attributes.")
 	}
-	noteRareItems(c, m, options)
+	noteRareItems(c, m.MinSimilarRatings(item, options))
 	return printPicks(c, picks, similarityLayout(m))
 }
 
@@ -103,7 +102,7 @@ func similarToEveryItem(c *call, metric model.Metric) error {
 	if err != nil {
 		return err
 	}
-	noteRareItems(c, m, options)
+	noteRareItems(c, m.MinSimilarRatings("", options))
 	stream := newPickStream(c, "similar_to", similarityLayout(m))
 	if err := m.SimilarAll(c.ctx, metric, options, stream.Write); err != nil {
 		return err
