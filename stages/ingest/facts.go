@@ -117,7 +117,7 @@ func newFacts(data, test *input.Data) *Facts {
 func (f *Facts) describe(all, test, mine *ratings.Table, titles *ratings.Titles) error {
 	summary := all.ByUser.Summarize()
 	if summary.Min == summary.Max && !f.IsImplicit() {
-		return source.Badf("every rating is %v, so there is nothing to learn from the values; leave out --feedback ratings", summary.Min)
+		return source.Badf("every rating is %v, so there is nothing to learn from the values; give --feedback implicit", summary.Min)
 	}
 	users, items := all.Users, all.Items
 	for _, more := range []*ratings.Table{test, mine} {
