@@ -12,11 +12,6 @@ import (
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-func generate(shape testkit.Shape) ratings.Rows {
-	data := shape.Data()
-	return ratings.Rows{Table: data.Table, Times: &data.Times}
-}
-
 // list spells out a table's ratings, in its order.
 func list(rows ratings.Rows) []ratings.Rating {
 	var all []ratings.Rating
@@ -46,7 +41,7 @@ func forSomeTables(t *testing.T, check func(ratings.Rows, ratings.Rule)) {
 	orders := []string{ratings.Random, ratings.PerUser, ratings.ByTime}
 	holds := func(users, items, order uint8, seed uint16) bool {
 		shape := testkit.Shape{Users: 5 + int(users)%40, Items: 10 + int(items)%40, Density: 0.4, Seed: uint64(seed)}
-		check(generate(shape), ratings.Rule{Order: orders[int(order)%len(orders)], Seed: int(seed)})
+		check(shape.Data(), ratings.Rule{Order: orders[int(order)%len(orders)], Seed: int(seed)})
 		return !t.Failed()
 	}
 	if err := quick.Check(holds, &quick.Config{Rand: rand.New(rand.NewSource(1))}); err != nil {
@@ -97,9 +92,9 @@ func TestFoldsHoldEachRatingOnce(t *testing.T) {
 
 func TestASplitIgnoresValuesButNotTheSeed(t *testing.T) {
 	shape := testkit.Shape{Users: 30, Items: 30, Density: 0.5}
-	quiet := generate(shape)
+	quiet := shape.Data()
 	shape.Noise = 2
-	noisy := generate(shape)
+	noisy := shape.Data()
 	mark := func(rows ratings.Rows, seed int) []bool {
 		return ratings.Rule{Seed: seed}.Mark(rows.Table, nil, 0.8, 1)
 	}
@@ -110,7 +105,7 @@ func TestASplitIgnoresValuesButNotTheSeed(t *testing.T) {
 }
 
 func TestTransposingTwiceChangesNothing(t *testing.T) {
-	table := generate(testkit.Shape{Users: 500, Items: 60, Density: 0.5}).Table
+	table := testkit.Shape{Users: 500, Items: 60, Density: 0.5}.Data().Table
 	if !reflect.DeepEqual(table.ByItem().Transposed(), table.ByUser) {
 		t.Error("the matrix changed")
 	}

@@ -2,13 +2,13 @@ package solver
 
 import (
 	"math"
+	"os"
 	"slices"
 	"testing"
 
-	"github.com/cofipipe/cofipipe/stages/internal/input"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/matfile"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -86,26 +86,39 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	testkit.Near(t, "the user offset's gradient", user[rank], derivative(&p.Offsets.Users[0]), 1e-3)
 }
 
+// courseMatrices returns the variables of a file of the course, each as its rows.
+func courseMatrices(t *testing.T, name string) map[string][][]float32 {
+	file := testkit.Must(os.Open(testkit.RealFile(t, name)))
+	defer file.Close()
+	matrices := map[string][][]float32{}
+	err := matfile.Walk(file, func(v *matfile.Variable) error {
+		rows := slices.Collect(slices.Chunk(make([]float32, v.Rows*v.Columns), v.Columns))
+		matrices[v.Name] = rows
+		return v.Values(func(row, column int, value float64) error {
+			rows[row][column] = float32(value)
+			return nil
+		})
+	})
+	return testkit.Must(matrices, err)
+}
+
 func TestCourseCostsAndGradients(t *testing.T) {
-	open := func(name string) *source.File {
-		file := testkit.Must(source.Open(testkit.RealFile(t, name)))
-		t.Cleanup(func() { file.Close() })
-		return file
-	}
-	all := testkit.Must(input.Ratings(t.Context(), open("ex8/ex8_movies.mat"), input.Options{})).Table.ByUser
-	given := testkit.Must(input.Factors(t.Context(), open("ex8/ex8_movieParams.mat")))
+	all := courseMatrices(t, "ex8/ex8_movies.mat")["Y"]
+	given := courseMatrices(t, "ex8/ex8_movieParams.mat")
 	corner := func(items, users, rank int, lambda float64) *Problem {
 		byUser := ratings.Matrix{Columns: items, Start: []int32{0}}
 		for u := range users {
-			index, values := all.Row(u)
-			n, _ := slices.BinarySearch(index, int32(items))
-			byUser.Index = append(byUser.Index, index[:n]...)
-			byUser.Value = append(byUser.Value, values[:n]...)
+			for i, byItem := range all[:items] {
+				if byItem[u] != 0 {
+					byUser.Index = append(byUser.Index, int32(i))
+					byUser.Value = append(byUser.Value, byItem[u])
+				}
+			}
 			byUser.Start = append(byUser.Start, int32(len(byUser.Index)))
 		}
-		cut := func(v *input.Vectors, rows int) (values []float32) {
-			for r := range rows {
-				values = append(values, v.Values[r*v.Columns:][:rank]...)
+		cut := func(rows [][]float32) (values []float32) {
+			for _, row := range rows {
+				values = append(values, row[:rank]...)
 			}
 			return values
 		}
@@ -115,7 +128,7 @@ func TestCourseCostsAndGradients(t *testing.T) {
 			ByItem:  &byItem,
 			Offsets: lowrank.FitOffsets(lowrank.None, 0, &byUser, &byItem),
 			Lambda:  lambda,
-			Start:   lowrank.Factors{Rank: rank, Users: cut(given.Users, users), Items: cut(given.Items, items)},
+			Start:   lowrank.Factors{Rank: rank, Users: cut(given["Theta"][:users]), Items: cut(given["X"][:items])},
 		}
 	}
 	j, _, _ := gradients(corner(5, 4, 3, 0))

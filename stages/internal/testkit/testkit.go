@@ -1,7 +1,10 @@
 // Package testkit makes and finds data for tests.
+//
+// It leaves the readers of files out, so that the numerical packages' tests are quick to compile for another CPU.
 package testkit
 
 import (
+	"context"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -9,7 +12,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/cofipipe/cofipipe/stages/internal/input"
+	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -67,14 +70,14 @@ func (s Shape) Each(do func(user, item string, value float32, seconds uint32)) {
 }
 
 // Data returns the ratings as a table.
-func (s Shape) Data() *input.Data {
-	var users, items []string
-	var values []float32
-	var times []uint32
+func (s Shape) Data() ratings.Rows {
+	var list gather.List
 	s.Each(func(user, item string, value float32, seconds uint32) {
-		users, items, values, times = append(users, user), append(items, item), append(values, value), append(times, seconds)
+		list.Add(list.UserIDs.Code(user), list.ItemIDs.Code(item), value)
+		list.Seconds = append(list.Seconds, seconds)
 	})
-	return Must(input.Build(users, items, values, times))
+	sorted := Must(list.Sort(context.Background(), gather.Newest))
+	return ratings.Rows{Table: sorted.Table, Times: &ratings.Times{Seconds: sorted.Seconds}}
 }
 
 // Ratings returns the ratings as a list.
