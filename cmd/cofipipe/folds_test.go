@@ -140,12 +140,16 @@ func TestOneConfigFileMakesATable(t *testing.T) {
 }
 
 // stopSweep begins a sweep of twelve fits in the folder's store, and stops it at the first event that matches.
-func (f folder) stopSweep(when func(stages.Event) bool) {
+func (f folder) stopSweep(when func(stages.Event) bool) { f.stopShard(0, 0, when) }
+
+func (f folder) stopShard(shard, shards int, when func(stages.Event) bool) {
 	ctx, cancel := context.WithCancel(f.Context())
 	defer cancel()
 	request := sweep.Request{
 		Settings:  stages.Settings{"input": f.path("all.csv"), "lambda": []int{1, 4}, "features": []int{1, 2}},
 		FoldFiles: []string{f.path("1.test"), f.path("2.test"), f.path("3.test")},
+		Shard:     shard,
+		Shards:    shards,
 		Tag:       "chosen",
 		Progress: func(e stages.Event) {
 			if when(e) {
@@ -185,6 +189,21 @@ func TestAStoppedSweepIsListedAndResumed(t *testing.T) {
 			f.expectMatch(fmt.Sprint(got.Best.Tags, got.Best.modelHash()), `^\[chosen\]%s$`, want.Best.modelHash())
 			f.expectMatch(f.must("runs"), `The latest is run 2.\n$`)
 		})
+	}
+}
+
+func TestMergedShardsAreUnfinishedOnlyWhileFitsAreMissing(t *testing.T) {
+	t.Parallel()
+	f, data := newDataFolder(t)
+	f.writeFolds(data.all)
+	const line = "sweep --input all.csv --lambda 1,4 --features 1,2" + threeFolds
+	f.stopShard(1, 2, func(e stages.Event) bool { return e.Stage == "sweep" && e.Done == 2 })
+	f.must(line + " --shard 2/2 --db second.db")
+	f.must("merge cofipipe.db second.db --db merged.db")
+	f.expectMatch(f.must("runs --db merged.db"), `^.*\n\nSweep 1: interrupted, with 2 of 6 fits.*\n.*--shard 1/2.*\n.*\n$`)
+	for _, next := range []string{line, "run split --split-seed 2", "prune 1"} {
+		f.must(next + " --db merged.db")
+		f.expectMatch(f.must("runs --db merged.db"), `The latest is run \d.\n$`)
 	}
 }
 

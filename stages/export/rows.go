@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -21,6 +23,17 @@ func WriteSet(path, name, fingerprint string, files map[string]Content) (*Facts,
 		return nil, err
 	}
 	return &Facts{Folder: path, Files: slices.Sorted(maps.Keys(files))}, nil
+}
+
+// WriteSmallSet is WriteSet for files that are in memory.
+func WriteSmallSet(path, name string, files map[string][]byte) (*Facts, error) {
+	contents := map[string]Content{}
+	hasher := xxh3.New()
+	for _, file := range slices.Sorted(maps.Keys(files)) {
+		contents[file] = whole(files[file])
+		_, _ = hasher.Write(files[file]) // it never fails
+	}
+	return WriteSet(path, name, hashText(hasher.Sum128()), contents)
 }
 
 // RowsCSV writes a line for each row: the user, the item, the rating unless the data have none, and any Unix time.

@@ -66,7 +66,7 @@ var (
 	}
 	NDCG = &Metric{
 		Name: "ndcg", Label: "NDCG", HigherIsBetter: true,
-		Meaning: "hits, with more weight near the top; 1 is perfect",
+		Meaning: "hits, weighted towards the top; 1 is perfect",
 		OfList:  ndcg,
 		inLists: func(l *Lists) *float64 { return &l.NDCG },
 	}

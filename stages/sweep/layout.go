@@ -148,7 +148,7 @@ func (v *Verdict) Plane() *Verdict {
 		}
 	}
 	var largest []*Cell
-	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), byGap) {
+	for _, c := range v.BestFirst() {
 		if plane := planes[v.placeApartFrom(c, lambda, features)]; c.Value != nil && len(plane) > len(largest) {
 			largest = plane
 		}
@@ -175,6 +175,9 @@ func (v *Verdict) At(lambda, features any) *Cell {
 	return slices.MinFunc(there, byGap)
 }
 
+// BestFirst returns the cells from the best to the worst, and then the failed ones.
+func (v *Verdict) BestFirst() []*Cell { return slices.SortedStableFunc(slices.Values(v.Cells), byGap) }
+
 // byGap puts the best cell first, and failed ones last.
 func byGap(a, b *Cell) int {
 	gap := func(c *Cell) float64 {
@@ -188,7 +191,10 @@ func byGap(a, b *Cell) int {
 
 // Line returns the fitted cells that differ from the best one only in a setting whose value is a number, in its order.
 func (v *Verdict) Line(setting string) (line []*Cell) {
-	place := v.placeApartFrom(v.Winner(), setting)
+	if len(v.Cells) == 0 {
+		return nil
+	}
+	place := v.placeApartFrom(slices.MinFunc(v.Cells, byGap), setting)
 	for _, c := range v.Cells {
 		_, isNumber := c.Params[setting].(float64)
 		if isNumber && c.Value != nil && v.placeApartFrom(c, setting) == place {
@@ -209,7 +215,7 @@ func (v *Verdict) OtherAxes() []string {
 func (v *Verdict) BestOfPlanes() (best []*Cell) {
 	lambda, features := v.PlaneAxes()
 	seen := map[string]bool{}
-	for _, c := range slices.SortedStableFunc(slices.Values(v.Cells), byGap) {
+	for _, c := range v.BestFirst() {
 		place := v.placeApartFrom(c, lambda, features)
 		if c.Value != nil && !seen[place] {
 			seen[place] = true

@@ -25,6 +25,8 @@ type TestFile struct {
 	Rows     int    `json:"rows"`     // that were scored
 	LeftOut  int    `json:"left_out"` // because one of the runs trained on their pairs
 	Implicit bool   `json:"-"`        // they have no ratings
+
+	Layout stages.Settings `json:"-"` // as the Contest gave it
 }
 
 // examination scores stored runs on a test file.
@@ -40,13 +42,13 @@ type examination struct {
 
 // scoreOnFile makes one group of all the runs that have a model. It reads nothing but the store and the file.
 func (c *Comparison) scoreOnFile(ctx context.Context, project *stages.Project, contest Contest) error {
-	e := &examination{store: project.Store, file: TestFile{File: contest.Test}}
+	e := &examination{store: project.Store, file: TestFile{File: contest.Test, Layout: contest.Layout}}
 	e.runs = slices.DeleteFunc(slices.Clone(c.Runs), func(r *stages.Run) bool { return !r.HasModel() })
 	if len(e.runs) == 0 {
 		return errors.New("there is no run with a model to score; make one with: cofipipe run all")
 	}
 	slices.SortFunc(e.runs, func(a, b *stages.Run) int { return cmp.Compare(b.Number, a.Number) })
-	if err := e.prepare(ctx, contest.Layout); err != nil {
+	if err := e.prepare(ctx); err != nil {
 		return err
 	}
 	by, err := e.metric(contest)
@@ -88,8 +90,8 @@ func (e *examination) trainingRows(ctx context.Context, r *stages.Run) (*ratings
 }
 
 // prepare reads the file, and leaves out the rows that any of the runs trained on.
-func (e *examination) prepare(ctx context.Context, layout stages.Settings) (err error) {
-	given, err := settings.Schema(ingest.Definition.Settings).Parse(layout)
+func (e *examination) prepare(ctx context.Context) (err error) {
+	given, err := settings.Schema(ingest.Definition.Settings).Parse(e.file.Layout)
 	if err != nil {
 		return err
 	}

@@ -80,10 +80,14 @@ func runStages(c *call) error {
 	request.Progress = progress.Show
 	run, err := c.project.Run(c.ctx, request)
 	progress.Clear()
-	if err == nil && rowsFolder != "" {
-		run.Export, err = c.project.ExportSplit(c.ctx, run, rowsFolder)
+	if err != nil || rowsFolder == "" {
+		return printEnding(c, run, err)
 	}
-	return printEnding(c, run, err)
+	run.Export, err = c.project.ExportSplit(c.ctx, run, rowsFolder)
+	if err != nil {
+		return err
+	}
+	return c.print(run, func() { view.ExportedSplit(c.out, run) })
 }
 
 // lastStage reads the argument of run. The library's word for all is no stage.

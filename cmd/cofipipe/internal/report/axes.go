@@ -1,9 +1,10 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
+	"math"
+	"slices"
 	"strconv"
-	"strings"
 
 	"gonum.org/v1/plot"
 
@@ -17,65 +18,94 @@ func labelAxis(axis *plot.Axis, label string) {
 	axis.Tick.Label.Font = sans
 }
 
-// shortTicks are the default ticks, without decimals on whole numbers.
-func shortTicks(from, to float64) []plot.Tick {
-	ticks := plot.DefaultTicks{}.Ticks(from, to)
-	for at := range ticks {
-		ticks[at].Label = strings.TrimSuffix(ticks[at].Label, ".00")
-	}
-	return ticks
+// flatShare is the share of its values within which a line counts as flat.
+const flatShare = 1e-4
+
+// widen leaves some room at both ends of an axis, and gives a flat line a range to lie in.
+func widen(axis *plot.Axis) {
+	const share = 0.05 // of the range
+	room := max(share*(axis.Max-axis.Min), flatShare*math.Abs(axis.Max))
+	axis.Min -= room
+	axis.Max += room
 }
 
-// iterationTicks labels the multiples of a round step: 1, 2, 5, 10, 20 and so on.
-func iterationTicks(_, last float64) []plot.Tick {
-	const mostTicks = 6
-	step := roundStep(last / mostTicks)
-	var ticks []plot.Tick
-	for n := step; float64(n) <= last; n += step {
-		ticks = append(ticks, plot.Tick{Value: float64(n), Label: strconv.Itoa(n)})
-	}
-	return ticks
+// roundTicks labels the multiples of a round step, with no more decimal places than that has.
+func roundTicks(from, to float64) []plot.Tick { return ticksEvery(roundStep(from, to), from, to) }
+
+// wholeTicks is roundTicks for counts.
+func wholeTicks(from, to float64) []plot.Tick {
+	return ticksEvery(max(roundStep(from, to), 1), from, to)
 }
 
-func roundStep(least float64) int {
-	for power := 1; ; power *= 10 {
-		for _, step := range []int{power, 2 * power, 5 * power} {
-			if float64(step) >= least {
-				return step
-			}
+// roundStep is 1, 2 or 5 times a power of ten.
+func roundStep(from, to float64) float64 {
+	const mostSteps = 6
+	least := (to - from) / mostSteps
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, multiple := range []float64{1, 2, 5} {
+		if multiple*power >= least {
+			return multiple * power
 		}
 	}
+	return 10 * power
 }
 
-// thinned keeps every nth tick, so that no more than fit are left.
-func thinned(ticks []plot.Tick, fit int) plot.ConstantTicks {
-	every := (len(ticks) + fit - 1) / fit
-	var kept plot.ConstantTicks
-	for at := 0; at < len(ticks); at += every {
-		kept = append(kept, ticks[at])
+func ticksEvery(step, from, to float64) (ticks []plot.Tick) {
+	places := max(0, -int(math.Floor(math.Log10(step)+1e-9))) // a power of ten may come out a hair too small
+	first := math.Ceil(from / step)
+	for n := range int(math.Floor(to/step)-first) + 1 {
+		value := (first + float64(n)) * step
+		ticks = append(ticks, plot.Tick{Value: value, Label: strconv.FormatFloat(value, 'f', places, 64)})
+	}
+	return ticks
+}
+
+// spaced leaves out each tick whose label would touch the one before. They must rise.
+func spaced(ticks []plot.Tick) (kept plot.ConstantTicks) {
+	const lettersAcross = 42 // of a chart
+	for _, tick := range ticks {
+		if len(kept) > 0 {
+			before := kept[len(kept)-1]
+			letters := 1 + float64(len(before.Label)+len(tick.Label))/2
+			if tick.Value-before.Value < (ticks[len(ticks)-1].Value-ticks[0].Value)*letters/lettersAcross {
+				continue
+			}
+		}
+		kept = append(kept, tick)
 	}
 	return kept
 }
 
 // evenTicks labels the positions 0, 1, 2… with the values.
 func evenTicks(values []any) plot.ConstantTicks {
-	const mostTicks = 12
 	var ticks []plot.Tick
 	for at, value := range values {
 		ticks = append(ticks, plot.Tick{Value: float64(at), Label: view.Brief(value)})
 	}
-	return thinned(ticks, mostTicks)
+	return spaced(ticks)
 }
 
-// scaleForLambdas spaces rising lambdas by ratio, unless one is zero, and labels them.
-func scaleForLambdas(axis *plot.Axis, lambdas []float64) {
-	const mostTicks = 7
-	if len(lambdas) > 1 && lambdas[0] > 0 {
-		axis.Scale = plot.LogScale{}
+// byRatio labels an axis with rising values, and returns where each lies. They are spaced by their ratios,
+// and zero, which has none, lies a usual step before the rest.
+func byRatio(axis *plot.Axis, values []float64) (position func(value float64) float64) {
+	positive := slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return value <= 0 })
+	var zero float64
+	if len(positive) > 0 {
+		first, last := math.Log(positive[0]), math.Log(positive[len(positive)-1])
+		step := shareOf(last-first, float64(len(positive)-1))
+		zero = first - cmp.Or(step, 1)
+	}
+	position = func(value float64) float64 {
+		if value <= 0 {
+			return zero
+		}
+		return math.Log(value)
 	}
 	var ticks []plot.Tick
-	for _, lambda := range lambdas {
-		ticks = append(ticks, plot.Tick{Value: lambda, Label: fmt.Sprintf("%.3g", lambda)})
+	for _, value := range values {
+		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+		ticks = append(ticks, plot.Tick{Value: position(value), Label: strconv.FormatFloat(rounded, 'g', -1, 64)})
 	}
-	axis.Tick.Marker = thinned(ticks, mostTicks)
+	axis.Tick.Marker = spaced(ticks)
+	return position
 }

@@ -2,18 +2,17 @@ package report
 
 import (
 	"cmp"
-	"context"
 	"image"
 	"maps"
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/ratings"
-	"github.com/cofipipe/cofipipe/stages/split"
 )
 
 // The picture of the rating matrix has at most this many pixels, which is about what a chart can show.
@@ -26,20 +25,17 @@ const (
 const mostBars = 20
 
 // dataSection shows the ratings that a run was trained on.
-func dataSection(ctx context.Context, project *stages.Project, run *stages.Run) (section, error) {
-	train, err := stages.Load(ctx, project, run, split.Train)
-	if err != nil {
-		return section{}, err
-	}
+func dataSection(run *stages.Run, train *ratings.Table) section {
 	if run.Data.IsImplicit() {
-		return section{Title: "The training rows", Figures: []figure{choiceMatrix(train)}}, nil
+		return section{Title: "The training rows"}.withFigures("data", choiceMatrix(train))
 	}
-	return section{Title: "The training ratings", Figures: []figure{ratingMatrix(train), histogram(train)}}, nil
+	return section{Title: "The training ratings"}.withFigures("data", ratingMatrix(train), histogram(train))
 }
 
 func choiceMatrix(train *ratings.Table) figure {
 	chart := ratingMatrix(train)
 	chart.Caption = "Which users chose which items. A dot is paler the emptier its part of the matrix is."
+	chart.plot.Y.Label.Text = "items, most chosen first"
 	return chart
 }
 
@@ -50,12 +46,14 @@ func ratingMatrix(train *ratings.Table) figure {
 	height := min(items, mostPixelsDown)
 
 	p := newPlot("users, most active first", "items, most rated first")
+	p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
+	p.Y.Tick.Marker = p.X.Tick.Marker
 	p.Add(plotter.NewImage(matrixPicture(train, width, height), 0, 0, float64(users), float64(items)))
 	caption := "The items × users rating matrix: orange is low, blue is high, white is unrated."
 	if width < users || height < items {
 		caption += " A dot shows the mean of a bin, and is paler the emptier that is."
 	}
-	return figure{Caption: caption, plot: p}
+	return figure{name: "matrix", Caption: caption, plot: p}
 }
 
 // pixel adds up the ratings that fall on it.
@@ -78,7 +76,7 @@ func matrixPicture(train *ratings.Table, width, height int) image.Image {
 			continue
 		}
 		mean := p.sum / p.count
-		dot := blend(vermilion, blue, shareOf(mean-float64(scale.Min), float64(scale.Max-scale.Min)))
+		dot := blend(vermilion, blue, 1-shareOf(float64(scale.Max)-mean, float64(scale.Max-scale.Min)))
 		opacity := leastOpacity + (1-leastOpacity)*math.Sqrt(p.count/fullest)
 		dot.A = uint8(255 * opacity)
 		picture.SetNRGBA(at%width, at/width, dot)
@@ -105,13 +103,19 @@ func binRatings(train *ratings.Table, width, height int) []pixel {
 	return pixels
 }
 
+// fallingOrder returns the places of the values, from the highest to the lowest.
+func fallingOrder[T cmp.Ordered](values []T) []int {
+	order := make([]int, len(values))
+	for at := range order {
+		order[at] = at
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(values[b], values[a]), cmp.Compare(a, b)) })
+	return order
+}
+
 // ranksByCount gives each row its place when the rows are sorted by falling count.
 func ranksByCount(counts []int32) []int {
-	order := make([]int, len(counts))
-	for row := range order {
-		order[row] = row
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	order := fallingOrder(counts)
 	ranks := make([]int, len(counts))
 	for place, row := range order {
 		ranks[row] = place
@@ -126,6 +130,9 @@ func histogram(train *ratings.Table) figure {
 	if !fewEnough {
 		counts = countByRange(train.ByUser.Value)
 	}
+	if len(counts) < fewestPoints {
+		return figure{}
+	}
 	var percents plotter.Values
 	var labels []any
 	for _, value := range slices.Sorted(maps.Keys(counts)) {
@@ -139,7 +146,7 @@ func histogram(train *ratings.Table) figure {
 	p := newPlot("rating", "% of ratings")
 	p.Add(bars)
 	p.X.Tick.Marker = evenTicks(labels)
-	return figure{Caption: "The rating histogram.", plot: p}
+	return figure{name: "histogram", Caption: "The rating histogram.", plot: p}
 }
 
 func countByValue(values []float32) (counts map[float32]int, fewEnough bool) {

@@ -1,15 +1,14 @@
 package report
 
 import (
-	"html/template"
 	"image/color"
-	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/text"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 // The size of a chart, and the margins that keep its outermost labels whole, in points.
@@ -21,6 +20,9 @@ const (
 	bottomMargin = 2
 	topMargin    = 4
 )
+
+// fewestPoints is the least that a chart shows. A table says as much about one or two.
+const fewestPoints = 3
 
 var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 10}
 
@@ -38,30 +40,58 @@ var (
 
 // figure is a chart. The zero value had nothing to show, and the page leaves it out.
 type figure struct {
+	name    string // of its files
 	Caption string
 	plot    *plot.Plot
+	legend  []legendEntry
 }
 
-// SVG draws the chart as an element of a page. The canvas escapes all text.
-func (f figure) SVG() (template.HTML, error) {
-	canvas := vgsvg.New(figureWidth, figureHeight)
-	f.plot.Draw(draw.Crop(draw.New(canvas), leftMargin, -rightMargin, bottomMargin, -topMargin))
-	var document strings.Builder
-	if _, err := canvas.WriteTo(&document); err != nil {
-		return "", err
+type legendEntry struct {
+	name   string
+	sample plot.Thumbnailer
+}
+
+func (f figure) drawOn(canvas vg.CanvasSizer) {
+	area := draw.Crop(draw.New(canvas), leftMargin, -rightMargin, bottomMargin, -topMargin)
+	legendHeight := f.drawLegend(area)
+	f.plot.Draw(draw.Crop(area, 0, 0, 0, -legendHeight))
+}
+
+// drawLegend draws the entries in rows along the top, where they can cover no curve. It returns their height.
+func (f figure) drawLegend(area draw.Canvas) (height vg.Length) {
+	const (
+		indent      = 36 // about where the axis stands
+		rowHeight   = 13
+		sampleWidth = 14
+		gap         = 4
+	)
+	if len(f.legend) == 0 {
+		return 0
 	}
-	_, afterPrologue, _ := strings.Cut(document.String(), "<svg")
-	return template.HTML("<svg" + afterPrologue), nil
+	style := f.plot.X.Tick.Label
+	style.XAlign = text.XLeft
+	style.YAlign = text.YCenter
+	x := area.Max.X // so that the first entry starts a row
+	for _, entry := range f.legend {
+		width := sampleWidth + gap + style.Width(entry.name)
+		if x+width > area.Max.X {
+			x = area.Min.X + indent
+			height += rowHeight
+		}
+		y := area.Max.Y - height + rowHeight/2
+		box := vg.Rectangle{Min: vg.Point{X: x, Y: y - gap}, Max: vg.Point{X: x + sampleWidth, Y: y + gap}}
+		entry.sample.Thumbnail(&draw.Canvas{Canvas: area.Canvas, Rectangle: box})
+		area.FillText(style, vg.Point{X: x + sampleWidth + gap, Y: y}, entry.name)
+		x += width + 3*gap
+	}
+	return height + 2*gap
 }
 
 func newPlot(xLabel, yLabel string) *plot.Plot {
 	p := plot.New()
 	labelAxis(&p.X, xLabel)
 	labelAxis(&p.Y, yLabel)
-	p.Y.Tick.Marker = plot.TickerFunc(shortTicks)
-	p.Legend.TextStyle.Font = sans
-	p.Legend.Top = true
-	p.Legend.Padding = 2
+	p.Y.Tick.Marker = plot.TickerFunc(roundTicks)
 	return p
 }
 
@@ -75,15 +105,12 @@ func (s *series) add(x, y float64) {
 	s.points = append(s.points, plotter.XY{X: x, Y: y})
 }
 
-// lineFigure draws the series on p. It leaves out one that is empty or not finite.
-func lineFigure(caption string, p *plot.Plot, all ...series) figure {
-	const (
-		mostDots       = 20   // more would hide the line
-		legendRowShare = 0.09 // of the height of the chart
-	)
-	p.Add(horizontalRules())
-	drawn := 0
-	legendRows := 0
+// withLines draws the series on the figure's plot. It leaves out one that is empty or not finite,
+// and gives up the figure if none is long enough.
+func (f figure) withLines(all ...series) figure {
+	const mostDots = 20 // more would hide the line
+	f.plot.Add(rules(false))
+	longest := 0
 	for at, s := range all {
 		line, dots, err := plotter.NewLinePoints(s.points)
 		if err != nil || len(s.points) == 0 {
@@ -91,30 +118,36 @@ func lineFigure(caption string, p *plot.Plot, all ...series) figure {
 		}
 		line.Color = lineColors[at%len(lineColors)]
 		line.Width = 1.5
-		p.Add(line)
-		drawn++
+		if at >= len(lineColors) {
+			line.Dashes = []vg.Length{4, 2}
+		}
+		f.plot.Add(line)
+		longest = max(longest, len(s.points))
 		if len(s.points) <= mostDots {
 			dots.GlyphStyle = draw.GlyphStyle{Color: line.Color, Shape: draw.CircleGlyph{}, Radius: 2.2}
-			p.Add(dots)
+			f.plot.Add(dots)
 		}
 		if s.name != "" {
-			p.Legend.Add(s.name, line)
-			legendRows++
+			f.legend = append(f.legend, legendEntry{name: s.name, sample: line})
 		}
 	}
-	if drawn == 0 {
+	if longest < fewestPoints {
 		return figure{}
 	}
-	// Leave room for the legend above the lines.
-	p.Y.Max += (p.Y.Max - p.Y.Min) * legendRowShare * float64(legendRows)
-	return figure{Caption: caption, plot: p}
+	widen(&f.plot.Y)
+	return f
 }
 
-func horizontalRules() *plotter.Grid {
-	rules := plotter.NewGrid()
-	rules.Vertical.Color = nil
-	rules.Horizontal.Color = color.Gray{Y: 230}
-	return rules
+// rules are faint lines at the ticks of one axis.
+func rules(vertical bool) *plotter.Grid {
+	faint := color.Gray{Y: 230}
+	grid := plotter.NewGrid()
+	grid.Vertical.Color = nil
+	grid.Horizontal.Color = faint
+	if vertical {
+		grid.Vertical, grid.Horizontal = grid.Horizontal, grid.Vertical
+	}
+	return grid
 }
 
 // blend returns the colour that lies a share of the way from one to another.

@@ -16,6 +16,9 @@ import (
 
 // fitSection shows how a run's fit went, and where its errors lie.
 func fitSection(ctx context.Context, project *stages.Project, run *stages.Run) (section, error) {
+	if run.Fit == nil {
+		return section{}, nil
+	}
 	history, err := stages.Load(ctx, project, run, optimize.Records)
 	if err != nil {
 		return section{}, err
@@ -24,16 +27,15 @@ func fitSection(ctx context.Context, project *stages.Project, run *stages.Run) (
 	if err != nil {
 		return section{}, err
 	}
-	return section{
-		Title:   "Run " + view.Name(run) + ": " + view.ModelWords(run),
-		Figures: []figure{learningCurve(history.Objectives), searchCurve(history.Trials), errorByPopularity(errors)},
-	}, nil
+	s := section{Title: "The fit of run " + view.Name(run)}
+	byPopularity := errorByPopularity(errors, run.Data.Test > 0)
+	return s.withFigures("fit", learningCurve(history.Objectives), searchCurve(history.Trials), byPopularity), nil
 }
 
-func iterationPlot() *plot.Plot {
+func iterationChart(caption string) figure {
 	p := newPlot("iteration", "objective")
-	p.X.Tick.Marker = plot.TickerFunc(iterationTicks)
-	return p
+	p.X.Tick.Marker = plot.TickerFunc(wholeTicks)
+	return figure{name: "learning-curve", Caption: caption, plot: p}
 }
 
 // objectiveSeries keeps every early iteration, and fewer and fewer of the later ones.
@@ -48,28 +50,28 @@ func objectiveSeries(name string, objectives []float64) series {
 
 func learningCurve(objectives []float64) figure {
 	const caption = "The learning curve: the objective after each iteration."
-	return lineFigure(caption, iterationPlot(), objectiveSeries("", objectives))
+	return iterationChart(caption).withLines(objectiveSeries("", objectives))
 }
 
 func searchCurve(trials []optimize.Trial) figure {
 	byLambda := func(a, b optimize.Trial) int { return cmp.Compare(a.Lambda, b.Lambda) }
-	var line series
+	trials = slices.SortedFunc(slices.Values(trials), byLambda)
 	var lambdas []float64
-	for _, trial := range slices.SortedFunc(slices.Values(trials), byLambda) {
-		line.add(trial.Lambda, trial.RMSE)
+	for _, trial := range trials {
 		lambdas = append(lambdas, trial.Lambda)
 	}
-	p := newPlot("lambda", "RMSE within the training rows")
-	scaleForLambdas(&p.X, lambdas)
-	return lineFigure("The search for lambda, on a tenth of the training rows.", p, line)
+	p := newPlot("lambda", "validation RMSE")
+	position := byRatio(&p.X, lambdas)
+	var line series
+	for _, trial := range trials {
+		line.add(position(trial.Lambda), trial.RMSE)
+	}
+	return figure{name: "search", Caption: "The search for lambda, within the training rows.", plot: p}.withLines(line)
 }
 
 // errorByPopularity has a point for the items with 0 training ratings, with 1, with 2 or 3, with 4 to 7, and so on.
-func errorByPopularity(errors *evaluate.Breakdown) figure {
-	const (
-		mostTicks   = 9
-		trustedRows = 20 // fewer would show only noise, unless the data are small
-	)
+func errorByPopularity(errors *evaluate.Breakdown, heldOut bool) figure {
+	const trustedRows = 20 // fewer would show only noise, unless the data are small
 	fullest := 0
 	for _, tally := range errors.ByPopularity {
 		fullest = max(fullest, tally.Rows)
@@ -89,7 +91,14 @@ func errorByPopularity(errors *evaluate.Breakdown) figure {
 		leastRatings := (1 << bin) / 2
 		ticks = append(ticks, plot.Tick{Value: x, Label: strconv.Itoa(leastRatings)})
 	}
-	p := newPlot("training ratings of the item, at least", "RMSE")
-	p.X.Tick.Marker = thinned(ticks, mostTicks)
-	return lineFigure("Error by how many ratings an item has.", p, model, baseline)
+	measure := "training RMSE"
+	caption := "Error by how many ratings an item has, on rows that the fit has seen. It is larger on new ones."
+	if heldOut {
+		measure = "test RMSE"
+		caption = "Error by how many ratings an item has."
+	}
+	p := newPlot("training ratings of the item, at least", measure)
+	p.X.Tick.Marker = spaced(ticks)
+	chart := figure{name: "popularity", Caption: caption, plot: p}
+	return chart.withLines(model, baseline)
 }

@@ -2,7 +2,7 @@ package report
 
 import (
 	"image/color"
-	"math"
+	"slices"
 
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
@@ -19,19 +19,6 @@ var (
 	emptyTile = color.Gray{Y: 244}
 )
 
-// gridFigures draws the cells that differ only in lambda and features.
-func gridFigures(verdict *sweep.Verdict, measure string) []figure {
-	plane := verdict.Plane()
-	if len(plane.Axes) == 0 {
-		return nil
-	}
-	subject := view.GridTitle(verdict) + " " + measure
-	return []figure{
-		heatMap(plane, subject+". Darker is better."),
-		againstLambda(plane, measure, subject+", with a line for each feature count."),
-	}
-}
-
 func heatMap(plane *sweep.Verdict, caption string) figure {
 	// A label fits its tile if the font's size, times the number of columns or rows, stays within these.
 	const (
@@ -42,10 +29,12 @@ func heatMap(plane *sweep.Verdict, caption string) figure {
 	lambdas := plane.Values(rows)
 	featureCounts := plane.Values(columns)
 	fontSize := min(sans.Size, pointsAcross/vg.Length(len(featureCounts)), pointsDown/vg.Length(len(lambdas)))
-	widestGap := 0.0
+	var gaps []float64
 	for _, cell := range plane.Cells {
-		widestGap = max(widestGap, cell.Behind())
+		gaps = append(gaps, cell.Behind())
 	}
+	slices.Sort(gaps)
+	least, usual := gaps[0], gaps[len(gaps)/2]
 
 	p := newPlot(columns, rows)
 	for row, lambda := range lambdas {
@@ -55,21 +44,23 @@ func heatMap(plane *sweep.Verdict, caption string) figure {
 				continue
 			}
 			centre := plotter.XY{X: float64(column), Y: float64(row)}
-			fill, ink := tileColors(cell, widestGap)
+			fill, ink := tileColors(cell, least, usual)
 			p.Add(tile(centre, fill), tileLabel(centre, view.Mark(cell, view.Figure(plane.Metric(), cell.Value)), ink, fontSize))
 		}
 	}
 	p.X.Tick.Marker = evenTicks(featureCounts)
 	p.Y.Tick.Marker = evenTicks(lambdas)
-	return figure{Caption: caption, plot: p}
+	return figure{name: "grid", Caption: caption, plot: p}
 }
 
-func tileColors(cell *sweep.Cell, widestGap float64) (fill, ink color.Color) {
+// tileColors are half dark at the usual gap. So a cell that is far behind does not make all the others look alike.
+func tileColors(cell *sweep.Cell, leastGap, usualGap float64) (fill, ink color.Color) {
 	const tooDarkForBlack = 0.55
-	if cell == nil || cell.Value == nil {
+	if cell.Value == nil {
 		return emptyTile, color.Black
 	}
-	darkness := 1 - math.Sqrt(shareOf(cell.Behind(), widestGap)) // the root spreads out the cells near the best
+	behind := cell.Behind() - leastGap
+	darkness := 1 - shareOf(behind, behind+usualGap-leastGap)
 	fill = blend(worstTile, bestTile, darkness)
 	if darkness > tooDarkForBlack {
 		return fill, color.White
@@ -99,46 +90,4 @@ func tileLabel(centre plotter.XY, words string, ink color.Color, size vg.Length)
 	style.XAlign = text.XCenter
 	style.YAlign = text.YCenter
 	return label
-}
-
-func againstLambda(plane *sweep.Verdict, measure, caption string) figure {
-	rows, columns := plane.PlaneAxes()
-	var lambdas []float64
-	for _, value := range plane.Values(rows) {
-		if lambda, isNumber := value.(float64); isNumber {
-			lambdas = append(lambdas, lambda)
-		}
-	}
-	if len(lambdas) < 2 {
-		return figure{}
-	}
-	var lines []series
-	for _, features := range plane.Values(columns) {
-		line := series{name: view.Brief(features) + " features"}
-		for _, lambda := range lambdas {
-			if cell := plane.At(lambda, features); cell != nil && cell.Value != nil {
-				line.add(lambda, *cell.Value)
-			}
-		}
-		lines = append(lines, line)
-	}
-	p := newPlot(rows, measure)
-	chart := lineFigure(caption, p, lines...)
-	if p.X.Min < p.X.Max {
-		scaleForLambdas(&p.X, lambdas)
-	}
-	return chart
-}
-
-// sweepCurves draws the learning curves of the cells that share the winner's feature count, while colours last.
-func sweepCurves(verdict *sweep.Verdict) figure {
-	bestFeatures := verdict.Winner().Params["features"]
-	var lines []series
-	for _, cell := range verdict.Cells {
-		if cell.Params["features"] == bestFeatures && len(lines) < len(lineColors) {
-			lines = append(lines, objectiveSeries(view.Describe(cell, verdict.Axes), cell.Objectives))
-		}
-	}
-	const caption = "Learning curves of the cells with the best feature count, on the first fold."
-	return lineFigure(caption, iterationPlot(), lines...)
 }

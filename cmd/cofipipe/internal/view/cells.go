@@ -61,17 +61,25 @@ func markedValue(verdict *sweep.Verdict, cell *sweep.Cell) string {
 	return Mark(cell, Value(verdict.Metric(), cell))
 }
 
-// Cells is a table with a row for each cell of a sweep, and the settings in which they differ.
-func Cells(verdict *sweep.Verdict) *Table {
+// trainingWords has the places of the held-out figure, beside which it is read.
+func trainingWords(_ *sweep.Verdict, cell *sweep.Cell) string {
+	if cell.TrainRMSE == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.*f", scorePlaces(*cell.Value), *cell.TrainRMSE)
+}
+
+// Cells is a table with a row for each of a sweep's cells, in the order given, and the settings in which they differ.
+func Cells(verdict *sweep.Verdict, cells []*sweep.Cell) *Table {
 	by := verdict.Metric()
 	others := companions(by)
 	table := &Table{Header: slices.Concat([]string{by.Label}, verdict.Axes, []string{differenceHeading, "training"})}
 	table.Header = append(table.Header, labels(others)...)
 	table.Spare = len(others)
-	for _, cell := range verdict.Cells {
+	for _, cell := range cells {
 		row := []any{markedValue(verdict, cell)}
 		row = append(row, axisValues(verdict, cell)...)
-		row = append(row, difference(verdict, cell), Figure(metric.RMSE, cell.TrainRMSE))
+		row = append(row, difference(verdict, cell), trainingWords(verdict, cell))
 		table.add(append(row, figures(cell, others)...)...)
 	}
 	return table
@@ -117,14 +125,29 @@ func grid(verdict *sweep.Verdict, words func(*sweep.Verdict, *sweep.Cell) string
 		}
 		table.add(row...)
 	}
+	if !table.fitsPage() {
+		tighten(table, rows)
+	}
 	return table
+}
+
+// tighten saves the room that lets four columns of mean ± sd fit the page.
+func tighten(grid *Table, rows string) {
+	grid.Header[0] = rows
+	closeUp := strings.NewReplacer(" *", "*", " =", "=")
+	for column := 1; column < len(grid.Header); column++ {
+		grid.Header[column] += " features"
+		for _, row := range grid.Rows {
+			row[column] = closeUp.Replace(Text(row[column]))
+		}
+	}
 }
 
 // GridTitle says which cells a table of lambda and features covers.
 func GridTitle(verdict *sweep.Verdict) string {
 	rows, columns := verdict.PlaneAxes()
 	title := "By " + rows + " and " + columns
-	if shared := settingWords(verdict.Plane().Cells[0], verdict.OtherAxes()); shared != "" {
+	if shared := SettingWords(verdict.Plane().Cells[0], verdict.OtherAxes()); shared != "" {
 		title += ", with " + shared
 	}
 	return title + ":"
@@ -132,13 +155,14 @@ func GridTitle(verdict *sweep.Verdict) string {
 
 // Describe names a cell by its settings on the given axes.
 func Describe(cell *sweep.Cell, axes []string) string {
-	if words := settingWords(cell, axes); words != "" {
+	if words := SettingWords(cell, axes); words != "" {
 		return words
 	}
 	return "the only cell"
 }
 
-func settingWords(cell *sweep.Cell, axes []string) string {
+// SettingWords lists the settings that a cell has on the given axes, if any.
+func SettingWords(cell *sweep.Cell, axes []string) string {
 	var words []string
 	for _, axis := range axes {
 		if value, ok := cell.Params[axis]; ok {

@@ -3,8 +3,10 @@ package view
 import (
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/metric"
@@ -32,7 +34,7 @@ func Comparison(w io.Writer, comparison *sweep.Comparison) {
 		writeProse(w, "The groups have other test rows, so they cannot be ranked against each other.")
 	}
 	for _, run := range comparison.Unscored {
-		fmt.Fprintln(w, Printable(NotRanked(comparison, run)))
+		writeHanging(w, "", Printable(NotRanked(comparison, run)))
 	}
 }
 
@@ -128,6 +130,19 @@ func Ranking(group *sweep.Group) *Table {
 			[]any{baseline}, figures(cell, others), []any{fitTime})...)
 	}
 	return table
+}
+
+// ReproduceTest returns the command that scores a comparison's runs on its test file again.
+func ReproduceTest(comparison *sweep.Comparison) string {
+	args := []string{"compare"}
+	for _, run := range comparison.Runs {
+		args = append(args, strconv.Itoa(run.Number))
+	}
+	args = append(args, flagAndValue("test", comparison.Test.File)...)
+	for _, name := range slices.Sorted(maps.Keys(comparison.Test.Layout)) {
+		args = append(args, flagAndValue(name, Text(comparison.Test.Layout[name]))...)
+	}
+	return Shell{}.Command(args...)
 }
 
 // CellName names a cell of a comparison by its run, or by the file of its predictions.

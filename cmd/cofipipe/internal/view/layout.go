@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mattn/go-runewidth"
 	"github.com/mitchellh/go-wordwrap"
@@ -12,25 +13,57 @@ import (
 
 const (
 	columnGap = "  "
-	// pageWidth is that of a terminal as it opens. Tables of results keep to it wherever they go.
+	// pageWidth is that of a terminal as it opens. Tables of results keep to it, unless the terminal is wider.
 	pageWidth = 80
 )
 
 // Write lays the table out in columns. In a terminal, a last column of words wraps within itself.
 func (t *Table) Write(w io.Writer) {
-	const leastRoom = 20 // in less, wrapped words are harder to read than a long line
 	lines := t.printableLines()
 	widths := columnWidths(lines)
 	for _, cells := range lines {
 		last := len(cells) - 1
-		start := alignedLine(cells[:last], widths)
-		indent := runewidth.StringWidth(start)
-		words := cells[last]
-		if room := terminalWidth(w) - indent; room >= leastRoom {
-			words = strings.ReplaceAll(wordwrap.WrapString(words, uint(room)), "\n", "\n"+strings.Repeat(" ", indent))
-		}
-		fmt.Fprintln(w, strings.TrimRight(start+words, " "))
+		writeHanging(w, alignedLine(cells[:last], widths), cells[last])
 	}
+}
+
+// writeHanging prints words after the start of a line. In a terminal they wrap under their own beginning
+// or, if that leaves them too little room, they begin on the next line.
+func writeHanging(w io.Writer, start, words string) {
+	const (
+		leastRoom      = 20
+		nextLineIndent = 4
+	)
+	width := terminalWidth(w)
+	whole := strings.TrimRight(start+words, " ")
+	if width < leastRoom+nextLineIndent || runewidth.StringWidth(whole) <= width {
+		fmt.Fprintln(w, whole)
+		return
+	}
+	unindented := strings.TrimLeft(words, " ")
+	start += strings.TrimSuffix(words, unindented)
+	if width-runewidth.StringWidth(start) < leastRoom {
+		if cells := strings.TrimRight(start, " "); cells != "" {
+			fmt.Fprintln(w, cells)
+		}
+		start = strings.Repeat(" ", nextLineIndent)
+	}
+	indent := runewidth.StringWidth(start)
+	for line := range strings.Lines(wrap(unindented, width-indent)) {
+		fmt.Fprintln(w, start+strings.TrimSuffix(line, "\n"))
+		start = strings.Repeat(" ", indent)
+	}
+}
+
+// wrap breaks lines between words, and within a script that has no spaces. A long word, such as a path, stays whole.
+func wrap(words string, width int) string {
+	lines := strings.Split(wordwrap.WrapString(words, uint(width)), "\n")
+	for at, line := range lines {
+		if hasWideCharacters := runewidth.StringWidth(line) > utf8.RuneCountInString(line); hasWideCharacters {
+			lines[at] = runewidth.Wrap(line, width)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // writeWithinPage leaves out the empty columns, and moves those that do not fit to further blocks.
@@ -38,7 +71,7 @@ func (t *Table) Write(w io.Writer) {
 func (t *Table) writeWithinPage(w io.Writer) {
 	lines := t.printableLines()
 	widths := columnWidths(lines)
-	for at, block := range t.blocks(widths) {
+	for at, block := range t.blocks(widths, max(pageWidth, terminalWidth(w))) {
 		if at > 0 {
 			fmt.Fprintln(w)
 		}
@@ -48,13 +81,17 @@ func (t *Table) writeWithinPage(w io.Writer) {
 	}
 }
 
-// blocks parts the columns into sets that fit the page.
-func (t *Table) blocks(widths []int) (blocks [][]int) {
+func (t *Table) fitsPage() bool {
+	return len(t.blocks(columnWidths(t.printableLines()), pageWidth)) == 1
+}
+
+// blocks parts the columns into sets that fit some room.
+func (t *Table) blocks(widths []int, room int) (blocks [][]int) {
 	block := []int{0}
 	used := widths[0]
 	for _, column := range t.filledColumns()[1:] {
 		needed := len(columnGap) + widths[column]
-		if isFull := used+needed > pageWidth && len(block) > 1; isFull {
+		if isFull := used+needed > room && len(block) > 1; isFull {
 			if column >= len(t.Header)-t.Spare {
 				break
 			}
@@ -136,6 +173,6 @@ func columnWidths(lines [][]string) (widths []int) {
 // writeProse prints sentences, each on lines of its own that fit the page.
 func writeProse(w io.Writer, sentences ...string) {
 	for _, sentence := range sentences {
-		fmt.Fprintln(w, wordwrap.WrapString(Printable(sentence), pageWidth))
+		fmt.Fprintln(w, wrap(Printable(sentence), pageWidth))
 	}
 }

@@ -37,7 +37,7 @@ func ListsTitle(run *stages.Run) string {
 	if run.Data.IsImplicit() {
 		hit = "chose"
 	}
-	return fmt.Sprintf("Top %d for %s. A hit is a held-out item that the user %s.",
+	return fmt.Sprintf("Top %d for %s. A hit is a test item that they %s.",
 		run.Metrics.Top, Count(run.Metrics.RankedUsers, "test user"), hit)
 }
 

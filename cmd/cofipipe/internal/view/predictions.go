@@ -3,6 +3,7 @@ package view
 import (
 	"encoding/csv"
 	"io"
+	"strings"
 
 	"github.com/cofipipe/cofipipe/stages/export"
 	"github.com/cofipipe/cofipipe/stages/model"
@@ -10,9 +11,13 @@ import (
 
 // Predictions lists predictions for a reader, with their items' titles.
 func Predictions(w io.Writer, predictions []model.Prediction, title func(item string) string) {
-	table := &Table{Header: []string{"user", "item", "prediction", "title", ""}}
+	table := &Table{Header: []string{"user", "item", "prediction", "title"}}
 	for _, p := range predictions {
-		table.add(p.User, p.Item, rating(p.Rating), title(p.Item), p.Fallback)
+		words := title(p.Item)
+		if p.Fallback != "" {
+			words = strings.TrimSpace(words + " [" + p.Fallback + "]")
+		}
+		table.add(p.User, p.Item, rating(p.Rating), words)
 	}
 	table.Write(w)
 }

@@ -10,19 +10,28 @@ import (
 	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/optimize"
 	"github.com/cofipipe/cofipipe/stages/rank"
+	"github.com/cofipipe/cofipipe/stages/sweep"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
 // Summary ends a run with what it found and what to try next.
 func Summary(w io.Writer, run *stages.Run, shell Shell) {
 	fmt.Fprintln(w)
-	writeOutcome(w, run)
+	writeOutcome(w, run, nil)
 	writeHints(w, hintsAfterRun(run), shell)
+}
+
+// ExportedSplit says where a run's rows have been written.
+func ExportedSplit(w io.Writer, run *stages.Run) {
+	noun := rowNoun(run.Data)
+	fmt.Fprintf(w, "The rows of run %s: %s to train on, %s held out.\n",
+		Printable(Name(run)), Count(run.Data.Train, noun), Count(run.Data.Test, noun))
+	fmt.Fprintf(w, "Exported to %s: %s\n", Printable(run.Export.Folder), strings.Join(run.Export.Files, ", "))
 }
 
 // Details prints all that is known of a run.
 func Details(w io.Writer, run *stages.Run, shell Shell) {
-	writeOutcome(w, run)
+	writeOutcome(w, run, nil)
 	fmt.Fprintln(w)
 	for _, step := range run.Stages {
 		writeStep(w, run, step)
@@ -46,7 +55,8 @@ func settingsTable(run *stages.Run) *Table {
 }
 
 // writeOutcome prints a run's status, and a line for each thing that it has found.
-func writeOutcome(w io.Writer, run *stages.Run) {
+// If the run has no test rows, the figure of a sweep that it has won stands in for its own.
+func writeOutcome(w io.Writer, run *stages.Run, won *sweep.Result) {
 	fmt.Fprintf(w, "Run %s: %s\n", Printable(Name(run)), status(run))
 	table := &Table{}
 	if run.Problem != "" {
@@ -59,7 +69,10 @@ func writeOutcome(w io.Writer, run *stages.Run) {
 		table.add("  Model", ModelWords(run))
 		table.add("  Fit", fitWords(run))
 	}
-	if run.Metrics != nil {
+	if won != nil && !run.Scored() {
+		by := won.Metric()
+		table.add("  Validation", MetricName(by, run)+" "+Value(by, won.Winner())+", "+FoldWords(won))
+	} else if run.Metrics != nil {
 		addErrors(table, run)
 	}
 	if run.Rank != nil {
@@ -73,7 +86,7 @@ func writeOutcome(w io.Writer, run *stages.Run) {
 	}
 	table.Write(w)
 	if run.Has(metric.NDCG) {
-		fmt.Fprintf(w, "\n%s\n", ListsTitle(run))
+		writeProse(w, "", ListsTitle(run))
 		ListQuality(run, "  ").Write(w)
 	}
 }

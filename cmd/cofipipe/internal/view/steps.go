@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/evaluate"
 	"github.com/cofipipe/cofipipe/stages/ingest"
@@ -27,9 +29,9 @@ func writeStep(w io.Writer, run *stages.Run, step stages.Step) {
 	if step.Reason != "" {
 		state += " (" + step.Reason + ")"
 	}
-	fmt.Fprintln(w, stageLine(step.Name, state))
+	writeHanging(w, stageLine(step.Name, ""), Printable(state))
 	for _, finding := range findings(run, step) {
-		fmt.Fprintln(w, stageLine("", "  "+finding))
+		writeHanging(w, stageLine("", "  "), Printable(finding))
 	}
 }
 
@@ -82,8 +84,8 @@ func howItWasRead(data *stages.Data) []string {
 	}
 	lines := []string{
 		"read as " + layout,
-		fmt.Sprintf("%s resolved; titles for %d of %s",
-			Count(data.Duplicates, "duplicate"), data.Titled, Count(data.Items, "item")),
+		fmt.Sprintf("%s resolved; titles for %s of %s",
+			Count(data.Duplicates, "duplicate"), humanize.Comma(int64(data.Titled)), Count(data.Items, "item")),
 	}
 	if data.Skipped > 0 {
 		lines = append(lines, Count(data.Skipped, "row")+" with the missing value left out")
@@ -129,8 +131,9 @@ func Counts(data *stages.Data) string {
 		return fmt.Sprintf("%s of %s and %s, without ratings",
 			Count(data.Ratings, "distinct pair"), Count(data.Users, "user"), Count(data.Items, "item"))
 	}
-	return fmt.Sprintf("%s by %s of %s, from %v to %v, mean %.6g",
-		Count(data.Ratings, "rating"), Count(data.Users, "user"), Count(data.Items, "item"), data.Min, data.Max, data.Mean)
+	return fmt.Sprintf("%s by %s of %s, from %s to %s, mean %s",
+		Count(data.Ratings, "rating"), Count(data.Users, "user"), Count(data.Items, "item"),
+		Brief(float64(data.Min)), Brief(float64(data.Max)), Brief(data.Mean))
 }
 
 // rowNoun is what one row of the data is called.

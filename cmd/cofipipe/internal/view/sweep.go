@@ -9,7 +9,6 @@ import (
 
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
-	"github.com/cofipipe/cofipipe/stages/metric"
 	"github.com/cofipipe/cofipipe/stages/sweep"
 )
 
@@ -19,13 +18,13 @@ func Sweep(w io.Writer, result *sweep.Result, shell Shell) {
 	isShard := result.Best == nil
 	if isShard {
 		writeProse(w, "This shard's cells:", SweepTitle(result))
-		Cells(&result.Verdict).writeWithinPage(w)
+		Cells(&result.Verdict, result.Cells).writeWithinPage(w)
 		writeProse(w, "", "When every shard is done, merge their stores and give the sweep without --shard.")
 		return
 	}
 	writeSweepVerdict(w, result)
 	fmt.Fprintln(w)
-	writeOutcome(w, result.Best)
+	writeOutcome(w, result.Best, result)
 	writeHints(w, closingHints(result.Best), shell)
 }
 
@@ -56,7 +55,7 @@ func writeSweepVerdict(w io.Writer, result *sweep.Result) {
 	if gridShowsAll {
 		grid(verdict, markedValue).writeWithinPage(w)
 	} else {
-		Cells(verdict).writeWithinPage(w)
+		Cells(verdict, verdict.Cells).writeWithinPage(w)
 	}
 	writeProse(w, Legend, "")
 	if gridShowsAll && verdict.Winner().TrainRMSE != nil {
@@ -65,10 +64,6 @@ func writeSweepVerdict(w io.Writer, result *sweep.Result) {
 		fmt.Fprintln(w)
 	}
 	writeProse(w, Conclusions(result)...)
-}
-
-func trainingWords(_ *sweep.Verdict, cell *sweep.Cell) string {
-	return Figure(metric.RMSE, cell.TrainRMSE)
 }
 
 // Conclusions words a sweep's verdict.
@@ -84,8 +79,8 @@ func Conclusions(result *sweep.Result) []string {
 	if _, features := verdict.PlaneAxes(); slices.Contains(verdict.Axes, features) {
 		lines = append(lines, "Smallest tied model: "+Describe(verdict.Smallest(), verdict.Axes)+".")
 	}
-	for _, edge := range verdict.Edges() {
-		lines = append(lines, edgeWords(edge))
+	if edges := verdict.Edges(); len(edges) > 0 {
+		lines = append(lines, edgeWords(edges))
 	}
 	if !verdict.Winner().Converged {
 		lines = append(lines, "The best cell did not converge: try a larger --iterations.")
@@ -109,12 +104,16 @@ func winnerWords(verdict *sweep.Verdict) string {
 	return fmt.Sprintf("Best: %s, tied with %s.", best, Count(tied, "other cell"))
 }
 
-func edgeWords(edge sweep.Edge) string {
-	direction := "smaller"
-	if edge.Highest {
-		direction = "larger"
+func edgeWords(edges []sweep.Edge) string {
+	var beyond []string
+	for _, edge := range edges {
+		direction := "smaller"
+		if edge.Highest {
+			direction = "larger"
+		}
+		beyond = append(beyond, direction+" values of "+edge.Setting)
 	}
-	return fmt.Sprintf("The best lies on the grid's edge: %s values of %s may do better.", direction, edge.Setting)
+	return "The best lies on the grid's edge: " + strings.Join(beyond, " or ") + " may do better."
 }
 
 func countCells(verdict *sweep.Verdict, counts func(*sweep.Cell) bool) int {

@@ -64,11 +64,14 @@ func rating(x float32) string {
 	return fmt.Sprintf("%.2f", x)
 }
 
-// Brief words a setting's value. A number of up to four whole digits is rounded to four digits.
+// Brief words a setting's value. A number is rounded to four digits, or else to a whole number.
 func Brief(value any) string {
 	number, isNumber := value.(float64)
-	if !isNumber || number >= 10_000 {
+	if !isNumber {
 		return Text(value)
+	}
+	if math.Abs(number) >= 10_000 {
+		return Text(math.Round(number))
 	}
 	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.4g", number), 64) // and so printed without an exponent
 	return Text(rounded)
