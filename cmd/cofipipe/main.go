@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/cofipipe/cofipipe/cmd/cofipipe/internal/commands"
 )
@@ -15,8 +16,10 @@ import (
 func main() {
 	// The heap is a few huge arrays, so collecting is cheap and the usual headroom of 100% is dear.
 	// The ballast is never touched, so it takes no memory; it spaces out the collections of a small heap.
+	// The first collection is put off, since it would add a fifth to a short command.
+	debug.SetGCPercent(-1)
 	ballast := make([]byte, 160<<20)
-	debug.SetGCPercent(10)
+	time.AfterFunc(40*time.Millisecond, func() { debug.SetGCPercent(10) })
 	// A closed pipe becomes a write error, so that a fit outlives whatever was reading its progress.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
