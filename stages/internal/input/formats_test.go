@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
 	"reflect"
@@ -12,6 +14,8 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/xuri/excelize/v2"
 )
 
@@ -176,6 +180,13 @@ func TestParquet(t *testing.T) {
 		Ten   *float64 `parquet:"10,optional"`
 		User  int32    `parquet:"user_id"`
 	}
+	type spark struct {
+		User   string           `parquet:"user"`
+		Item   string           `parquet:"item"`
+		Rating [2]byte          `parquet:"rating,decimal(2:4)"`
+		Time   deprecated.Int96 `parquet:"time"`
+	}
+	const julianSecondOfJanuary1970 = 2440589
 	whole := parquetOf([]typedRow{{Item: "x", Rating: new(float32(1))}, {Item: "y"}})
 	checkRatings(t, map[string]example{
 		"other types": {
@@ -183,6 +194,14 @@ func TestParquet(t *testing.T) {
 				Rating: -45, Date: 1}}),
 			options: asRatings,
 			want:    "9223372036854775808 00000000-0000-0000-0000-000000000001 -4.5@86400",
+		},
+		"as Spark writes": {
+			content: parquetOf([]spark{
+				{User: "a", Item: "x", Rating: [2]byte{0xff, 0x06},
+					Time: deprecated.Int96{2e9, 0, julianSecondOfJanuary1970}},
+			}),
+			options: asRatings,
+			want:    "a x -2.5@86402",
 		},
 		"nulls": {
 			content: parquetOf([]bought{{Item: 1, Bought: true}, {User: new(2.0), Item: 3},
@@ -204,12 +223,51 @@ func TestParquet(t *testing.T) {
 	})
 }
 
+func TestASmallParquetFileCannotDeclareMuch(t *testing.T) {
+	declaring := func(rows int64) string {
+		file := parquetOf([]typedRow{{Item: "x"}})
+		metadata := must(parquet.OpenFile(strings.NewReader(file), int64(len(file)))).Metadata()
+		metadata.NumRows = rows
+		footer := must(thrift.Marshal(new(thrift.CompactProtocol), metadata))
+		return file + string(binary.LittleEndian.AppendUint32(footer, uint32(len(footer)))) + "PAR1"
+	}
+	checkRatings(t, map[string]example{
+		"too many rows":  {content: declaring(1e9), refusal: "declares 1000000000 rows"},
+		"rows not there": {content: declaring(2), refusal: "counts of rows disagree"},
+	})
+}
+
+func TestASmallFileCannotFillMemory(t *testing.T) {
+	const side = 2100 // a square of that many cells is past the limit
+	const refusal = "more ratings than the limit of 4194304 for a file of its size"
+	ones := gzipped(strings.Repeat("1,1\n", side*side/10))
+	var wide []byte
+	for column := range side {
+		wide = fmt.Appendf(wide, "%d,", column%5+1)
+	}
+	checkRatings(t, map[string]example{
+		"list":   {content: strings.Repeat(ones, 10), refusal: refusal},
+		"matrix": {content: gzipped(strings.Repeat(string(wide)+"\n", side)), options: byUsers, refusal: refusal},
+	})
+}
+
 func TestWorkbooks(t *testing.T) {
 	rows := [][]any{{"Exported today"}, {}, {"user", "item", "rating"}, {1, 10, 4.5}, {2, " 7 ", 3}}
 	one := workbook(rows, "Sheet1")
 	dated := workbook([][]any{{"a", "x", time.Unix(86400, 0).UTC()}}, "Sheet1")
 	withNotes := must(excelize.OpenReader(strings.NewReader(workbook(rows, "Second"))))
 	if err := withNotes.SetCellStr("Sheet1", "A1", "Read me"); err != nil {
+		t.Fatal(err)
+	}
+	withTexts := excelize.NewFile()
+	noDate := must(withTexts.NewStyle(&excelize.Style{CustomNumFmt: new(`0" days"`)}))
+	err := errors.Join(
+		withTexts.SetSheetRow("Sheet1", "A1", &[]any{"", "x&y", 4.5}),
+		withTexts.SetSheetRow("Sheet1", "A4", &[]any{"ab", "z", 3}),
+		withTexts.SetCellRichText("Sheet1", "A1", []excelize.RichTextRun{{Text: "a"}, {Text: "b"}}),
+		withTexts.SetCellFormula("Sheet1", "D4", "1+2"),
+		withTexts.SetCellStyle("Sheet1", "C1", "C4", noDate))
+	if err != nil {
 		t.Fatal(err)
 	}
 	asOther := func(name string) string {
@@ -231,9 +289,19 @@ func TestWorkbooks(t *testing.T) {
 			want:    "a x@126403200",
 		},
 
-		"two sheets": {content: workbook(rows, "A", "B"), refusal: "has the sheets A, B"},
-		"bad rating": {content: workbook(append(rows, []any{3, 3, "x"}), "Sheet1"), refusal: "row 6"},
-		"broken XML": {content: replaceInZip(one, `<row r="5"`, `&<row r="5"`), refusal: "damaged xlsx"},
+		"shared texts": {content: must(withTexts.WriteToBuffer()).String(), want: "ab z 3; ab x&y 4.5"},
+
+		"far columns": {
+			content: workbook([][]any{{0: 1, 27: 10, 53: 4.5}, {0: 2, 27: 7, 53: 3}}, "Sheet1"),
+			options: Options{Columns: "1,28,54"},
+			want:    clean,
+		},
+		"pronunciation": {content: replaceInZip(one, " 7 </t>", "7</t><rPh><t>x</t></rPh>"), want: clean},
+		"a sheet twice": {content: replaceInZip(one, "</sheets>", `<sheet name="B" r:id="rId1"/></sheets>`), want: clean},
+		"far row":       {content: replaceInZip(one, `<row r="5"`, `<row r="2000000"`), refusal: "1048576 rows"},
+		"two sheets":    {content: workbook(rows, "A", "B"), refusal: "has the sheets A, B"},
+		"bad rating":    {content: workbook(append(rows, []any{3, 3, "x"}), "Sheet1"), refusal: "row 6"},
+		"broken XML":    {content: replaceInZip(one, `<row r="5"`, `&<row r="5"`), refusal: "damaged xlsx"},
 		"deep XML": {
 			content: replaceInZip(one, `<row r="5"`, strings.Repeat("<a>", 200)+`<row r="5"`),
 			refusal: "nested deeper",
@@ -246,7 +314,8 @@ func TestWorkbooks(t *testing.T) {
 			content: replaceInZip(one, "</row>", strings.Repeat("<c/>", 17000)+"</row>"),
 			refusal: "16384 columns",
 		},
-		"ods": {content: asOther("mimetype"), refusal: "an OpenDocument file"},
-		"npz": {content: asOther("data.npy"), refusal: ".npz"},
+		"cut XML": {content: replaceInZip(one, "</sheetData>", ""), refusal: "ends too early"},
+		"ods":     {content: asOther("mimetype"), refusal: "an OpenDocument file"},
+		"npz":     {content: asOther("data.npy"), refusal: ".npz"},
 	})
 }

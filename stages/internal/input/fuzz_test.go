@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
@@ -14,16 +15,14 @@ var fuzzedOptions = []Options{
 	{Columns: "item,-,user,rating"}, {Missing: "0"}, {DateOrder: "dmy", Ignore: "1"},
 }
 
-// fuzzRatings checks that any file is either refused as bad input or read into a canonical table.
-func fuzzRatings(f *testing.F) {
-	f.Fuzz(func(t *testing.T, content string, choice uint8) {
-		d, err := Ratings(t.Context(), text(content), fuzzedOptions[int(choice)%len(fuzzedOptions)])
-		if err == nil {
-			checkCanonical(t, d)
-		} else if !errors.Is(err, source.ErrBad) {
-			t.Fatal(err)
-		}
-	})
+// checkAnyFile checks that a file is either refused as bad input or read into a canonical table.
+func checkAnyFile(t *testing.T, content string, choice uint8) {
+	d, err := Ratings(t.Context(), text(content), fuzzedOptions[int(choice)%len(fuzzedOptions)])
+	if err == nil {
+		checkCanonical(t, d)
+	} else if !errors.Is(err, source.ErrBad) {
+		t.Fatal(err)
+	}
 }
 
 func FuzzRatings(f *testing.F) {
@@ -34,13 +33,28 @@ func FuzzRatings(f *testing.F) {
 			f.Add(e.content, uint8(max(slices.Index(fuzzedOptions, e.options), 0)))
 		}
 	}
-	fuzzRatings(f)
+	f.Fuzz(checkAnyFile)
 }
 
 func FuzzParquet(f *testing.F) {
 	f.Add(parquetOf([]typedRow{{Item: "x", Rating: new(float32(1))}, {Item: "y", User: 2, Rating: new(float32(2))}}),
 		uint8(0))
-	fuzzRatings(f)
+	f.Fuzz(checkAnyFile)
+}
+
+// FuzzSheet changes the XML of a sheet, since a zip's checksums would refuse any other change.
+func FuzzSheet(f *testing.F) {
+	book := workbook([][]any{{"a", "x", time.Unix(86400, 0).UTC()}}, "Sheet1")
+	f.Add(`<w><row r="2"><c r="A2"><v>1</v></c><c t="inlineStr"><is><t>x</t><rPh/></is></c><c s="1"><v>4e4</v></c></row>`+
+		`<row><c t="b"><v>1</v></c><c t="s"><v>0</v></c></row></w>`, uint8(0))
+	f.Fuzz(func(t *testing.T, sheet string, choice uint8) {
+		checkAnyFile(t, rezip(book, func(name, content string) (string, string) {
+			if name == "xl/worksheets/sheet1.xml" {
+				return name, sheet
+			}
+			return name, content
+		}), choice)
+	})
 }
 
 func FuzzOtherTables(f *testing.F) {

@@ -104,6 +104,9 @@ func (r *reading) readMATList(w *workspace, v *matfile.Variable) error {
 	if v.Rows == 0 || v.Columns == 0 {
 		return errEmpty
 	}
+	if v.Rows > r.maxRows {
+		return tooMany(r.maxRows)
+	}
 	t, err := w.asTable(v)
 	if err != nil {
 		return err
@@ -167,7 +170,7 @@ func (m *matrix) readMasked(w *workspace, v, mask *matfile.Variable) error {
 	if !mask.Numeric || !sameShape(mask, v) {
 		return fmt.Errorf("the mask %s does not fit %s", mask, v)
 	}
-	cells, err := w.markedCells(mask, v)
+	cells, err := w.markedCells(mask, v, m.reading.maxRows)
 	if err != nil {
 		return err
 	}
@@ -189,7 +192,7 @@ func (m *matrix) readMasked(w *workspace, v, mask *matfile.Variable) error {
 }
 
 // markedCells returns the cells in which the mask for v is 1, counted down the columns and sorted.
-func (w *workspace) markedCells(mask, v *matfile.Variable) ([]int, error) {
+func (w *workspace) markedCells(mask, v *matfile.Variable, limit int) ([]int, error) {
 	var cells []int
 	err := w.values(mask, func(row, column int, value float64) error {
 		switch {
@@ -198,8 +201,8 @@ func (w *workspace) markedCells(mask, v *matfile.Variable) ([]int, error) {
 			return fmt.Errorf("%v is neither 0 nor 1, so %s is no mask for %s; "+
 				"if it has the ratings, give --variable %[2]s",
 				value, mask.Name, v.Name)
-		case len(cells) == maxRatings:
-			return errTooMany
+		case len(cells) == limit:
+			return tooMany(limit)
 		default:
 			cells = append(cells, column*mask.Rows+row)
 		}

@@ -52,8 +52,8 @@ func (m *matrix) add(row, column int32, value float64) error {
 	if !usable(value) {
 		return outOfRange(value)
 	}
-	if m.reading.Len() == maxRatings {
-		return errTooMany
+	if m.reading.Len() == m.reading.maxRows {
+		return tooMany(m.reading.maxRows)
 	}
 	if m.rowsAreUsers {
 		m.reading.Add(row, column, float32(value))

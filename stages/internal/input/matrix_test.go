@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages/internal/matfile"
@@ -43,6 +44,14 @@ var gridExamples = map[string]example{
 }
 
 func TestMatricesInTables(t *testing.T) { checkRatings(t, gridExamples) }
+
+func TestAFirstColumnThatCountsTheRatingsIsSkipped(t *testing.T) {
+	file := "1,-3" + strings.Repeat(",99", 11) + "\n12" + strings.Repeat(",4.5", 12) + "\n"
+	d := must(Ratings(t.Context(), text(file), Options{Rows: "users", Missing: "99"}))
+	if got := list(d); d.Table.Len() != 13 || !strings.HasPrefix(got, "1 1 -3; 2 1 4.5") {
+		t.Errorf("got %s", got)
+	}
+}
 
 func mat(variables ...matfile.Named) string {
 	var file bytes.Buffer

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
@@ -65,7 +64,7 @@ func (r *reading) plainTable(ctx context.Context, name string) (*ratings.Table, 
 	return sorted.Table, nil
 }
 
-var predictionName = regexp.MustCompile(`^(y?pred(s|icted|ictions?)?(rating|score)?|est|estimate|yhat)$`)
+var predictionName = lazyPattern(`^(y?pred(s|icted|ictions?)?(rating|score)?|est|estimate|yhat)$`)
 
 // placePredictions takes the column that is named for predictions, or else the only one beside the ids.
 // Many tools write the true rating too, and taking that would give a perfect score.
@@ -77,7 +76,7 @@ func placePredictions(l *layout, _ options) error {
 	}
 	spare := l.spare()
 	named := slices.DeleteFunc(slices.Clone(spare), func(at int) bool {
-		return !predictionName.MatchString(plainName(table.Field(l.names, at)))
+		return !predictionName().MatchString(plainName(table.Field(l.names, at)))
 	})
 	switch {
 	case l.at[userRole] == absent || l.at[itemRole] == absent: // assignRoles says so

@@ -189,7 +189,7 @@ func (r *reading) fill(users, items []string, values []float32, seconds []uint32
 			len(seconds))
 	}
 	if n > maxRatings {
-		return errTooMany
+		return tooMany(maxRatings)
 	}
 	r.Resize(n, len(seconds) > 0)
 	copy(r.Values, values)

@@ -253,6 +253,18 @@ func TestSeveralFiles(t *testing.T) {
 	}
 }
 
+func TestRatingsInTheNameOfAPartitionAreNotLost(t *testing.T) {
+	_, err := Ratings(t.Context(), source.FromBytes("all/rating=5/part-0", []byte("user,item\n1,10\n")), Options{})
+	example{refusal: "name of the folder rating=5"}.check(t, "partition", nil, err)
+}
+
+func TestAFewRoundedIDsAreCounted(t *testing.T) {
+	file := lines(200, func(i int) string { return fmt.Sprintf("u,i%d,%d", i, i%5) }) + "u,9.78E+12,1\n1E+12,i1,2\n"
+	if d := must(Ratings(t.Context(), text(file), Options{})); d.Rounded != 2 {
+		t.Errorf("%d ratings have a rounded id", d.Rounded)
+	}
+}
+
 func TestATitleColumnNamesTheItems(t *testing.T) {
 	for content, want := range map[string]string{
 		"user,item,stars,title,year,genre\na,2,1,,,\na,1,2,Up,2009,\nb,2,3,Heat,,War\n" +

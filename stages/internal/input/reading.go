@@ -22,6 +22,7 @@ type reading struct {
 
 	part        *source.File // the one being read
 	done, parts int
+	maxRows     int
 
 	format, columns string
 	variable        string
@@ -88,6 +89,7 @@ func (r *reading) readParts(ctx context.Context, file *source.File) error {
 		parts.table = r.readGrid
 	}
 	r.parts = len(file.Parts())
+	r.maxRows = int(source.RowLimit(file.Size()))
 	r.values = ratingRole
 	for done, part := range file.Parts() {
 		r.done = done
@@ -186,7 +188,12 @@ func (r *reading) padTimes() {
 	}
 }
 
-var errTooMany = fmt.Errorf("holds more ratings than the limit of %d", maxRatings)
+func tooMany(limit int) error {
+	if limit == maxRatings {
+		return fmt.Errorf("holds more ratings than the limit of %d", limit)
+	}
+	return fmt.Errorf("holds more ratings than the limit of %d for a file of its size; save it uncompressed", limit)
+}
 
 // add appends rows. The share of the part that has been read tells how much room the rest needs.
 func (r *reading) add(rows *gather.Rows, shareOfPart float64) error {
@@ -196,8 +203,8 @@ func (r *reading) add(rows *gather.Rows, shareOfPart float64) error {
 		margin     = 1.125
 	)
 	count := r.Len() + rows.Len()
-	if count > maxRatings {
-		return errTooMany
+	if count > r.maxRows {
+		return tooMany(r.maxRows)
 	}
 	if rows.Len() == 0 {
 		return nil
@@ -207,6 +214,6 @@ func (r *reading) add(rows *gather.Rows, shareOfPart float64) error {
 	if share < earlyShare && expected > large {
 		expected *= 2 * earlyShare // look again before the large allocation
 	}
-	r.Append(rows, int(min(expected*margin, maxRatings)))
+	r.Append(rows, int(min(expected*margin, float64(r.maxRows))))
 	return nil
 }

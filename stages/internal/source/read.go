@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
@@ -34,6 +35,13 @@ var ErrChanged = errors.New("the file changed while it was being read; try again
 // UnpackLimit is the most that a compressed file of the given size may unpack to.
 func UnpackLimit(packed int64) int64 {
 	return min(max(freeBytes, maxRatio*packed), max(maxBytes, packed))
+}
+
+// RowLimit is the most rows that a file of the given size may hold. A few compressed bytes can stand for
+// any number of equal rows, each of which takes memory. Real ratings take more than a bit each.
+func RowLimit(packed int64) int64 {
+	const freeRows, maxRowsPerByte = 1 << 22, 16
+	return min(max(freeRows, maxRowsPerByte*packed), math.MaxInt32)
 }
 
 // TooLarge is the error for a file that goes past its UnpackLimit.

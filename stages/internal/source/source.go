@@ -100,6 +100,15 @@ func (f *File) Parts() []*File {
 	return f.parts
 }
 
+// Size is the number of bytes that the parts take as they are kept.
+func (f *File) Size() int64 {
+	var size int64
+	for _, part := range f.Parts() {
+		size += part.stored.Size()
+	}
+	return size
+}
+
 // TitlesBeside returns the titles file next to f, or nil. Read it before closing f, and close it.
 func (f *File) TitlesBeside() *File {
 	if f.titles == nil {

@@ -14,6 +14,7 @@ import (
 const (
 	keyObjects = 1000
 	keyBytes   = 4 << 20 // or fewer objects, if they are large
+	keyFields  = 4 << 20 // or have many keys among them
 	maxKeys    = 20_000
 )
 
@@ -47,16 +48,14 @@ func openJSON(from io.Reader, share func() float64) (Table, error) {
 		return nil, err
 	}
 	j.settled = true
-	for _, row := range rows {
-		row.pad(len(j.names))
-	}
 	header := newRow(j.names, Place{Unit: "object", Number: 1})
-	return &rowTable{format: "JSON", named: true, ahead: append([]*Row{header}, rows...), read: j.next, share: share}, nil
+	rows = append([]*Row{header}, rows...)
+	return &rowTable{format: "JSON", named: true, width: len(j.names), ahead: rows, read: j.next, share: share}, nil
 }
 
 func (j *jsonReader) firstRows() ([]*Row, error) {
 	var rows []*Row
-	for len(rows) < keyObjects && j.decoder.InputOffset() < keyBytes {
+	for len(rows) < keyObjects && j.decoder.InputOffset() < keyBytes && len(rows)*len(j.names) < keyFields {
 		row, err := j.next()
 		if err == io.EOF {
 			break

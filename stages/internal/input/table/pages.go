@@ -124,9 +124,6 @@ func (r *pageReader) placeRows(page parquet.Page, stored []int32) {
 	}
 }
 
-// longestText is where a value is cut off. No id or title is that long, and a dictionary could repeat it on every row.
-const longestText = 4096
-
 // decode replaces the column by the values of a page that are not null.
 func (c *Column) decode(page parquet.Page, meaning format.LogicalTypeValue) {
 	*c = Column{Integers: c.Integers[:0], Reals: c.Reals[:0]}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
@@ -19,10 +18,10 @@ import (
 const (
 	parquetFormat = "Parquet"
 
-	// A few bytes can declare any number of equal values. Real ratings take more than a bit for each row.
-	freeRows          = 1 << 22
-	maxRowsPerByte    = 16
 	maxParquetColumns = 20_000
+	// Each column that is being read holds a page, which may have all its rows.
+	// So a file at its limit of rows can have only so many read at once, which is enough for a list.
+	mostFullColumns = 8
 )
 
 func readParquet(ctx context.Context, stored *io.SectionReader, use func(Table) error) error {
@@ -43,7 +42,13 @@ func readParquet(ctx context.Context, stored *io.SectionReader, use func(Table) 
 	if columns.Width > maxParquetColumns {
 		return fmt.Errorf("has more columns than the limit of %d", maxParquetColumns)
 	}
-	columns.Open = func(wanted []int, _ int) (Cursor, error) { return parquetCursor(ctx, leaves, wanted), nil }
+	maxValues := mostFullColumns * source.RowLimit(stored.Size())
+	columns.Open = func(wanted []int, rows int) (Cursor, error) {
+		if int64(len(wanted))*int64(rows) > maxValues {
+			return nil, fmt.Errorf("declares more values than the limit of %d for a file of its size", maxValues)
+		}
+		return parquetCursor(ctx, leaves, wanted, rows), nil
+	}
 	t, err := columns.Start()
 	if err != nil {
 		return err
@@ -58,7 +63,7 @@ func openParquet(stored *io.SectionReader) (*parquet.File, error) {
 	if err != nil {
 		return nil, damaged(parquetFormat, err)
 	}
-	maxRows := min(max(freeRows, maxRowsPerByte*stored.Size()), math.MaxInt32)
+	maxRows := source.RowLimit(stored.Size())
 	if file.NumRows() < 0 || file.NumRows() > maxRows {
 		return nil, fmt.Errorf("declares %d rows, where the limit for a file of its size is %d", file.NumRows(), maxRows)
 	}
@@ -158,13 +163,14 @@ func columnName(leaf *parquet.Column) string {
 	return strings.Join(leaf.Path(), ".")
 }
 
-func parquetCursor(ctx context.Context, leaves []*parquet.Column, wanted []int) Cursor {
+func parquetCursor(ctx context.Context, leaves []*parquet.Column, wanted []int, rows int) Cursor {
 	readers := make([]*pageReader, len(wanted))
 	errs := make([]error, len(wanted))
 	return func(b *Batch) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		rows -= b.Rows
 		parallel.For(len(wanted), func(c int) {
 			errs[c] = guard(parquetFormat, func() error {
 				if readers[c] == nil {
@@ -172,6 +178,9 @@ func parquetCursor(ctx context.Context, leaves []*parquet.Column, wanted []int) 
 				}
 				return readers[c].read(&b.Columns[c], b.Rows)
 			})
+			if rows == 0 { // the head reads every column, and must not hold a page of each
+				readers[c] = nil
+			}
 		})
 		for _, err := range errs {
 			if err != nil {

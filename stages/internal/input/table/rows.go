@@ -9,6 +9,7 @@ import (
 type rowTable struct {
 	format string
 	named  bool
+	width  int                  // shorter rows are padded to it
 	ahead  []*Row               // read, and not yet handed out
 	read   func() (*Row, error) // gives the rows after those, and then io.EOF
 	share  func() float64
@@ -19,6 +20,7 @@ func (t *rowTable) Head(fits func(fields []string) bool) Head {
 	for at, row := range t.ahead {
 		row.offset = at
 		if len(records) < headSize && !row.Blank() {
+			row.pad(t.width)
 			records = append(records, row.Record())
 		}
 	}
@@ -31,11 +33,16 @@ func (t *rowTable) StartAt(first Record) { t.ahead = t.ahead[first.offset:] }
 
 func (t *rowTable) next() (*Row, error) {
 	if len(t.ahead) == 0 {
-		return t.read()
+		row, err := t.read()
+		if err == nil {
+			row.pad(t.width)
+		}
+		return row, err
 	}
-	row := t.ahead[0]
+	row := *t.ahead[0] // a copy, so that the padding is not kept
 	t.ahead = t.ahead[1:]
-	return row, nil
+	row.pad(t.width)
+	return &row, nil
 }
 
 func (t *rowTable) Each(do func(*Row) error) error {
@@ -130,11 +137,11 @@ func newRow(fields []string, place Place) *Row {
 	return row
 }
 
-// clone returns a copy of the row that stays valid.
+// clone returns a copy of the row that stays valid, without the empty fields at its end.
 func (r *Row) clone() *Row {
-	row := &Row{Fields: make([][]byte, len(r.Fields)), Place: r.Place}
-	for c, field := range r.Fields {
-		row.Fields[c] = slices.Clone(field)
+	row := &Row{Fields: make([][]byte, Filled(r.Fields)), Place: r.Place}
+	for c := range row.Fields {
+		row.Fields[c] = slices.Clone(r.Fields[c])
 	}
 	return row
 }

@@ -11,6 +11,10 @@ import (
 // headSize is how many records are looked at to understand a table.
 const headSize = 100
 
+// longestText is where a value is cut off in the formats that could store it once and repeat it on every row.
+// No id or title is that long.
+const longestText = 4096
+
 // A Table is being read. Call Head, perhaps StartAt, and then either Each or Batches, once.
 type Table interface {
 	// Head returns the first records. In text, it chooses the separator under which most of them fit.

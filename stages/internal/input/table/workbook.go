@@ -1,206 +1,262 @@
 package table
 
 import (
+	"archive/zip"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
-const (
-	xlsx = "xlsx"
+// An xlsx workbook (ECMA-376) is a zip of XML parts, which we stream through archive/zip and encoding/xml.
+// The spreadsheet libraries take broken XML for the end of a sheet, and can be made to fill memory by a small file.
+// Excelize also builds tables when the program starts, which adds a third to every short command.
 
-	// Sheets and shared text past this size go to the temporary folder instead of memory.
-	sheetMemory = 64 << 20
+const xlsx = "xlsx"
+
+// Limits on a workbook, far above real use. A sheet of a million rows and ten columns unpacks to 400 MiB.
+const (
+	maxWorkbook      = 2 << 30  // bytes, unpacked
+	freeWorkbook     = 64 << 20 // any workbook may unpack to this much
+	maxWorkbookRatio = 100      // of unpacked to packed size, past that
 )
+
+// A workbook holds what the cells of every sheet refer to.
+type workbook struct {
+	ctx     context.Context
+	archive *zip.Reader
+
+	sheets   []sheetPart
+	texts    []byte    // shared among the cells, one after another
+	starts   []uint32  // of each text, and of the next one
+	isDate   []bool    // for each style of cell
+	firstDay time.Time // a date is stored as the days since then
+}
+
+type sheetPart struct {
+	name, path string
+	hidden     bool
+}
 
 // readWorkbook reads a document that is a zip archive, and refuses any but an xlsx workbook.
 func readWorkbook(ctx context.Context, file *io.SectionReader, sheet Sheet, use func(Table) error) error {
-	if err := checkWorkbook(ctx, file); err != nil {
+	archive, err := zip.NewReader(file, file.Size())
+	if err != nil {
+		return damaged("zip", err)
+	}
+	if err := refuseOtherDocuments(archive); err != nil {
 		return err
 	}
-	return guard(xlsx, func() error { return readSheet(ctx, file, sheet, use) })
-}
-
-func readSheet(ctx context.Context, file io.Reader, sheet Sheet, use func(Table) error) error {
-	book, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: sheetMemory})
-	if err != nil {
-		return damaged(xlsx, err)
-	}
-	defer book.Close()
-	name, err := sheet.choose(book)
-	if err != nil {
-		return err
-	}
-	r := &sheetReader{ctx: ctx}
-	r.shown, err = shownRows(book, name)
-	if err != nil {
-		return damaged(xlsx, err)
-	}
-	properties, err := book.GetWorkbookProps()
-	if err != nil {
-		return damaged(xlsx, err)
-	}
-	r.from1904 = properties.Date1904 != nil && *properties.Date1904
-	r.rows, err = book.Rows(name)
-	if err != nil {
-		return damaged(xlsx, err)
-	}
-	defer r.rows.Close()
-	t := &rowTable{format: fmt.Sprintf("xlsx (sheet %q)", name), read: r.next, share: func() float64 { return 1 }}
-	for range r.shown {
-		row, err := r.next()
-		if err != nil {
-			return err
+	limit := min(max(freeWorkbook, maxWorkbookRatio*file.Size()), maxWorkbook)
+	left := uint64(limit)
+	for _, member := range archive.File {
+		if member.UncompressedSize64 > left {
+			return fmt.Errorf("%w; %s", source.TooLarge(limit), saveTable)
 		}
-		t.ahead = append(t.ahead, row)
+		left -= member.UncompressedSize64
 	}
-	for _, row := range t.ahead {
-		row.pad(r.width)
+	book := &workbook{ctx: ctx, archive: archive}
+	if err := book.readParts(); err != nil {
+		return err
+	}
+	part, err := book.choose(sheet)
+	if err != nil {
+		return err
+	}
+	t, err := book.openSheet(part)
+	if err != nil {
+		return err
 	}
 	return use(t)
 }
 
-// choose returns the sheet that was given, or the only one with a table, or the one with a usual name.
-func (s Sheet) choose(book *excelize.File) (string, error) {
-	names := book.GetSheetList()
-	if len(names) == 0 {
-		return "", damaged(xlsx, errors.New("it has no sheet"))
+func refuseOtherDocuments(archive *zip.Reader) error {
+	has := func(suffix string) bool {
+		return slices.ContainsFunc(archive.File, func(f *zip.File) bool { return strings.HasSuffix(f.Name, suffix) })
 	}
-	if s.Given != "" {
-		at := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, s.Given) })
-		if at < 0 {
-			return "", fmt.Errorf("has no sheet %q, but %s", s.Given, source.SomeOf(names))
+	switch {
+	case has("workbook.xml"):
+		return nil
+	case has("workbook.bin"):
+		return cannotRead("an .xlsb workbook", saveSheet)
+	case has("mimetype"):
+		return cannotRead("an OpenDocument file", saveSheet)
+	case has(".npy"):
+		return cannotRead("a NumPy or SciPy .npz file", saveArray)
+	case has("[Content_Types].xml"):
+		return cannotRead("an Office document that is no workbook", saveTable)
+	}
+	return cannotRead("a zip archive inside another archive", unpack)
+}
+
+// readParts finds the sheets, and reads the styles and the shared texts.
+func (b *workbook) readParts() error {
+	var styles, texts string
+	sheetPaths := map[string]string{}
+	err := b.eachElement("xl/_rels/workbook.xml.rels", func(relation xml.StartElement) {
+		target, isAbsolute := strings.CutPrefix(attribute(relation, "Target"), "/")
+		if !isAbsolute {
+			target = path.Join("xl", target)
 		}
-		return names[at], nil
-	}
-	tables := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return len(names) > 1 && !holdsTable(book, name)
+		switch path.Base(attribute(relation, "Type")) {
+		case "worksheet":
+			sheetPaths[attribute(relation, "Id")] = target
+		case "styles":
+			styles = target
+		case "sharedStrings":
+			texts = target
+		}
 	})
-	switch len(tables) {
-	case 0:
-		return names[0], nil
-	case 1:
+	if err == nil && styles != "" {
+		err = b.readStyles(styles)
+	}
+	if err == nil && texts != "" {
+		err = b.readTexts(texts)
+	}
+	if err != nil {
+		return err
+	}
+	return b.listSheets(sheetPaths)
+}
+
+func (b *workbook) listSheets(paths map[string]string) error {
+	b.firstDay = time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
+	listed := map[string]bool{}
+	err := b.eachElement("xl/workbook.xml", func(element xml.StartElement) {
+		from1904 := attribute(element, "date1904")
+		if from1904 == "1" || from1904 == "true" {
+			b.firstDay = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
+		}
+		part := paths[attribute(element, "id")] // a chart has none
+		if element.Name.Local != "sheet" || part == "" || listed[part] {
+			return
+		}
+		listed[part] = true
+		state := attribute(element, "state")
+		hidden := state == "hidden" || state == "veryHidden"
+		b.sheets = append(b.sheets, sheetPart{name: attribute(element, "name"), path: part, hidden: hidden})
+	})
+	if err == nil && len(b.sheets) == 0 {
+		return damaged(xlsx, errors.New("it has no sheet"))
+	}
+	return err
+}
+
+// builtInDates are the number formats that show a date and need no definition (ECMA-376, part 1, 18.8.30).
+const builtInDates = "14 15 16 17 22 27 28 29 30 31 36 50 51 54 57 58"
+
+// literals are the parts of a number format that are not placeholders: "text", [Red] and \x.
+var literals = regexp.MustCompile(`"[^"]*"|\[[^]]*\]|[\\_*].`)
+
+// readStyles finds the styles that show a number as a date. Nothing else tells the two apart.
+func (b *workbook) readStyles(part string) error {
+	showsDate := map[string]bool{}
+	for format := range strings.FieldsSeq(builtInDates) {
+		showsDate[format] = true
+	}
+	ofCells := false // the named styles come before those of cells
+	return b.eachElement(part, func(element xml.StartElement) {
+		format := attribute(element, "numFmtId")
+		switch element.Name.Local {
+		case "numFmt":
+			placeholders := literals.ReplaceAllString(attribute(element, "formatCode"), "")
+			showsDate[format] = strings.ContainsAny(placeholders, "dDyY")
+		case "cellXfs":
+			ofCells = true
+		case "xf":
+			if ofCells {
+				b.isDate = append(b.isDate, showsDate[format])
+			}
+		}
+	})
+}
+
+func (b *workbook) readTexts(part string) error {
+	x, err := b.openPart(part)
+	if err != nil {
+		return err
+	}
+	for {
+		b.starts = append(b.starts, uint32(len(b.texts)))
+		_, err := x.find("si", 0)
+		if err == io.EOF {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		text, err := x.value()
+		if err != nil {
+			return err
+		}
+		b.texts = append(b.texts, text...)
+	}
+}
+
+// choose returns the sheet that was given, or the only one with a table, or the one with a usual name.
+func (b *workbook) choose(wanted Sheet) (sheetPart, error) {
+	named := func(sheets []sheetPart, name string) int {
+		return slices.IndexFunc(sheets, func(sheet sheetPart) bool { return strings.EqualFold(sheet.name, name) })
+	}
+	if wanted.Given != "" {
+		at := named(b.sheets, wanted.Given)
+		if at < 0 {
+			return sheetPart{}, fmt.Errorf("has no sheet %q, but %s", wanted.Given, sheetNames(b.sheets))
+		}
+		return b.sheets[at], nil
+	}
+	tables, err := b.sheetsWithTables()
+	switch {
+	case err != nil:
+		return sheetPart{}, err
+	case len(tables) == 0:
+		return b.sheets[0], nil
+	case len(tables) == 1:
 		return tables[0], nil
 	}
-	for _, usual := range s.Usual {
-		at := slices.IndexFunc(tables, func(name string) bool { return strings.EqualFold(name, usual) })
+	for _, usual := range wanted.Usual {
+		at := named(tables, usual)
 		if at >= 0 {
 			return tables[at], nil
 		}
 	}
-	return "", fmt.Errorf("has the sheets %s; name the one to read %q or, for ratings, choose it with --variable NAME",
-		source.SomeOf(tables), s.Usual[0])
+	return sheetPart{}, fmt.Errorf("has the sheets %s; name the one to read %q or, for ratings, "+
+		"choose it with --variable NAME", sheetNames(tables), wanted.Usual[0])
 }
 
-// holdsTable reports whether a sheet is visible, and holds more than notes: at least two rows with two cells.
-func holdsTable(book *excelize.File, name string) bool {
-	visible, _ := book.GetSheetVisible(name) // a sheet that cannot be read holds none
-	rows, _ := shownRows(book, name)
-	wide := slices.DeleteFunc(rows, func(row []string) bool { return Filled(row) < 2 })
-	return visible && len(wide) > 1
-}
-
-// shownRows returns the first rows of a sheet as a spreadsheet shows them.
-func shownRows(book *excelize.File, name string) ([][]string, error) {
-	rows, err := book.Rows(name)
-	if err != nil {
-		return nil, err
+func sheetNames(sheets []sheetPart) string {
+	names := make([]string, len(sheets))
+	for i, sheet := range sheets {
+		names[i] = sheet.name
 	}
-	defer rows.Close()
-	var shown [][]string
-	for len(shown) < 2*headSize && rows.Next() { // twice, since some may be blank
-		row, err := rows.Columns()
+	return source.SomeOf(names)
+}
+
+// sheetsWithTables returns the visible sheets that hold more than notes: at least two rows with two cells.
+func (b *workbook) sheetsWithTables() ([]sheetPart, error) {
+	if len(b.sheets) == 1 {
+		return b.sheets, nil
+	}
+	var tables []sheetPart
+	for _, sheet := range b.sheets {
+		if sheet.hidden {
+			continue
+		}
+		t, err := b.openSheet(sheet)
 		if err != nil {
 			return nil, err
 		}
-		shown = append(shown, row)
-	}
-	return shown, rows.Error()
-}
-
-// A sheetReader reads the values that cells store, which their formats may round when they show them.
-// A date is stored as a count of days, and only the way it is shown tells it from a number.
-type sheetReader struct {
-	ctx      context.Context
-	rows     *excelize.Rows
-	shown    [][]string
-	from1904 bool
-	isDate   []bool // for each column
-	width    int
-	number   int
-}
-
-var shownDate = regexp.MustCompile(`\d[-/.]\d+[-/.]\d|\d:\d\d|(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)`)
-
-// next reads a row, or returns io.EOF.
-func (r *sheetReader) next() (*Row, error) {
-	if err := r.ctx.Err(); err != nil {
-		return nil, err
-	}
-	var cells []string
-	err := guard(xlsx, func() (err error) {
-		cells, err = r.nextCells()
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for len(r.isDate) < len(cells) {
-		r.isDate = append(r.isDate, false)
-	}
-	for c, cell := range cells {
-		cells[c] = r.spell(c, strings.TrimSpace(cell))
-	}
-	r.number++
-	row := newRow(cells, Place{Unit: "row", Number: r.number})
-	if r.number <= len(r.shown) {
-		r.width = max(r.width, len(cells))
-	}
-	row.pad(r.width)
-	return row, nil
-}
-
-func (r *sheetReader) nextCells() ([]string, error) {
-	if !r.rows.Next() {
-		if err := r.rows.Error(); err != nil {
-			return nil, damaged(xlsx, err)
+		if t.Head(func(fields []string) bool { return Filled(fields) > 1 }).Fitting > 1 {
+			tables = append(tables, sheet)
 		}
-		return nil, io.EOF
 	}
-	cells, err := r.rows.Columns(excelize.Options{RawCellValue: true})
-	if err != nil {
-		return nil, damaged(xlsx, err)
-	}
-	return cells, nil
-}
-
-// spell turns the days in a column of dates into a date.
-func (r *sheetReader) spell(column int, cell string) string {
-	const lastDay = 80_000 // in the year 2119
-	inHead := r.number < len(r.shown)
-	if !inHead && !r.isDate[column] {
-		return cell
-	}
-	days, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !(days >= 0 && days <= lastDay) {
-		return cell
-	}
-	if inHead && shownDate.MatchString(Field(r.shown[r.number], column)) {
-		r.isDate[column] = true
-	}
-	if !r.isDate[column] {
-		return cell
-	}
-	date, _ := excelize.ExcelDateToTime(days, r.from1904) // it refuses only days below 0
-	return date.Round(time.Second).Format(time.DateTime)
+	return tables, nil
 }
