@@ -2,6 +2,8 @@ package main
 
 import (
 	"bufio"
+	"compress/gzip"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -11,7 +13,11 @@ import (
 func eachLine(file string, do func(line string)) {
 	opened := must(os.Open(file))
 	defer opened.Close()
-	lines := bufio.NewScanner(opened)
+	var text io.Reader = opened
+	if filepath.Ext(file) == ".gz" {
+		text = must(gzip.NewReader(opened))
+	}
+	lines := bufio.NewScanner(text)
 	for lines.Scan() {
 		do(lines.Text())
 	}

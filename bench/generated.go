@@ -55,7 +55,7 @@ func runRecosystem() sample {
 // autoLambda is the lambda that the default run finds.
 var autoLambda = sync.OnceValue(func() string {
 	runInNewStore(runAll())
-	return fmt.Sprint(latestRun().Params.Lambda)
+	return fmt.Sprint(latestRun().Params["lambda"])
 })
 
 func sgdFlags(epochs int) []string {
@@ -63,37 +63,50 @@ func sgdFlags(epochs int) []string {
 }
 
 // sgdEpochs is the fewest epochs in which sgd matches LIBMF's RMSE.
-var sgdEpochs = sync.OnceValue(func() int {
+func sgdEpochs() int {
 	const withoutLIBMF, most = 3, 30
 	if *libmf == "" {
 		return withoutLIBMF
 	}
-	goal := min(runLIBMF().rmse, runLIBMF().rmse, runLIBMF().rmse) // its runs differ
+	goal := min(runLIBMF().score, runLIBMF().score, runLIBMF().score) // its runs differ
 	for epochs := 1; epochs < most; epochs++ {
-		if run(runAll(sgdFlags(epochs)...)).withOurRMSE(testFile()).rmse <= goal {
+		if run(runAll(sgdFlags(epochs)...)).withOurRMSE(testFile()).score <= goal {
 			return epochs
 		}
 	}
 	return most
-})
+}
+
+// tunedSGD is the flags of sgd's fastest run that matches LIBMF's RMSE.
+var tunedSGD = sync.OnceValue(func() []string { return announced("sgd, tuned", sgdFlags(sgdEpochs())) })
+
+// announced prints flags that the benchmark has found, and returns them.
+func announced(purpose string, flags []string) []string {
+	fmt.Printf("\n%s: `%s`\n", purpose, strings.Join(flags, " "))
+	return flags
+}
 
 func benchWholeRun() {
-	fit := func(kernels string, flags ...string) func() sample {
-		return func() sample {
-			return runInNewStore(append(command{kernels}, runAll(flags...)...)).withOurRMSE(testFile())
-		}
+	als := func() command { return runAll() }
+	sgd := func() command { return runAll(tunedSGD()...) }
+	bothModels := func() command { return runBothModels() }
+	fit := func(kernels string, c func() command) func() sample {
+		return func() sample { return runInNewStore(append(command{kernels}, c()...)).withOurRMSE(testFile()) }
 	}
-	sgd := sgdFlags(sgdEpochs())
+	cached := func() sample {
+		run(als())
+		return run(als())
+	}
 	contest("from file to RMSE", *rounds, []entry{
 		{name: "LIBMF: mf-train, mf-predict", needs: libmf, measure: runLIBMF},
 		{name: "recosystem, same settings", needs: rscript, measure: runRecosystem},
-		{name: fmt.Sprintf("sgd, tuned (%d epochs)", sgdEpochs()), measure: fit(bestKernels, sgd...)},
-		{name: "the same on AVX2", measure: fit(avx2Kernels, sgd...)},
-		{name: "the same in plain Go", measure: fit(plainKernels, sgd...)},
-		{name: "als, with the search for lambda", measure: fit(bestKernels)},
-		{name: "the same on AVX2", measure: fit(avx2Kernels)},
-		{name: "the same again, all cached", measure: func() sample { return run(runAll()) }},
-		{name: "default: als and the ranking model", measure: func() sample { return runInNewStore(runBothModels()) }},
+		{name: "sgd, tuned", measure: fit(bestKernels, sgd)},
+		{name: "sgd on AVX2", measure: fit(avx2Kernels, sgd)},
+		{name: "sgd in plain Go", measure: fit(plainKernels, sgd)},
+		{name: "als, with the search for lambda", measure: fit(bestKernels, als)},
+		{name: "als on AVX2", measure: fit(avx2Kernels, als)},
+		{name: "als again, all cached", measure: cached},
+		{name: "both models, as by default", measure: fit(bestKernels, bothModels)},
 	})
 }
 
@@ -106,7 +119,7 @@ func benchEpochs() {
 	optimize := func(threads string, flags ...string) func() sample {
 		return func() sample { return runStage("optimize", append(runAll(flags...), "--threads", threads)) }
 	}
-	sgd := sgdFlags(sgdEpochs())
+	sgd := tunedSGD()
 	contest("the epochs alone", *rounds, []entry{
 		{name: fmt.Sprintf("LIBMF, %d epochs", *libmfEpochs), needs: libmf, measure: libmfEpochsAlone},
 		{name: "sgd's optimize stage", measure: optimize(threads, sgd...)},
@@ -184,7 +197,7 @@ func benchTopTen() {
 	exported := path("store/npy")
 	runInNewStore(runAll("--out", exported))
 	numPy := func() sample { return runPython("top", exported) }
-	recommend := func() sample { return run(ours("recommend", "--all", "--top", "10")) }
+	recommend := func() sample { return run(ours("recommend", "--all", "--top", "10", "--rank-by", "rating")) }
 	contest("ten items for every user", *rounds, []entry{
 		{name: "NumPy: product and partial sort alone", needs: python, measure: numPy},
 		{name: "recommend --all, whole process", measure: recommend},

@@ -2,7 +2,8 @@
 // Run it from the repository's root; docs/benchmarks.md has the method and the current figures.
 //
 // Each table is a contest (contest.go) between entries, which start programs (process.go) and may score their
-// predictions (score.go). generated.go has the contests on a generated set, and real.go those on real data.
+// predictions and lists (score.go). generated.go has the contests on a generated set, real.go those on real ratings,
+// ranking.go those of the ranking model, and wide.go those on many users with few ratings each.
 package main
 
 import (
@@ -17,6 +18,7 @@ import (
 var (
 	work   = flag.String("work", filepath.Join(os.TempDir(), "cofipipe-bench"), "folder for the data and all outputs")
 	only   = flag.String("only", "", "run only the contests whose name matches this pattern")
+	rows   = flag.String("rows", "", "of each contest, measure only the first entry and those that match this pattern")
 	rounds = flag.Int("rounds", 5, "interleaved rounds of each contest; those with a very slow peer have one")
 	data   = flag.String("data", os.Getenv("COFIPIPE_TEST_DATA"), "folder of the real data, laid out as for the tests")
 
@@ -29,7 +31,9 @@ var (
 	libmfLambda = flag.String("libmf-lambda", "0.025", "LIBMF's lambda, tuned for the generated set")
 	libmfEpochs = flag.Int("libmf-epochs", 6, "LIBMF's epochs, tuned likewise")
 	libfm       = flag.String("libfm", "", "libFM's program")
-	python      = flag.String("python", "", "a Python with NumPy, SciPy, pandas, cmfrec and myFM")
+	python      = flag.String("python", "", "a Python with NumPy, SciPy and pandas; for als also cmfrec, for bayes myFM")
+	implicit    = flag.String("implicit", "", "folder from which that Python can import implicit")
+	earlier     = flag.String("earlier", "", "a cofipipe from before the ranking model")
 	rscript     = flag.String("rscript", "", "an Rscript with recosystem")
 )
 
@@ -45,6 +49,11 @@ var benchmarks = []struct {
 	{name: "parse", run: benchParsing},
 	{name: "top", run: benchTopTen},
 	{name: "commands", run: benchEveryCommand},
+	{name: "rank", run: benchRankIteration},
+	{name: "wide", run: benchWide},
+	{name: "tenfold", run: benchTenfold},
+	{name: "gowalla", run: benchGowalla, needsRealData: true},
+	{name: "lists", run: benchTopTwenty, needsRealData: true},
 	{name: "sweep", run: benchGrid, needsRealData: true},
 	{name: "bayes", run: benchAccuracy, needsRealData: true},
 	{name: "course", run: benchCourse, needsRealData: true},
@@ -53,6 +62,9 @@ var benchmarks = []struct {
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
+	if *implicit != "" && *python == "" {
+		log.Fatal("-implicit needs -python")
+	}
 	wanted := must(regexp.Compile(*only))
 	prepareWorkFolder()
 	for _, benchmark := range benchmarks {
@@ -63,16 +75,12 @@ func main() {
 	}
 }
 
-// prepareWorkFolder builds cofipipe and, unless an earlier run has, generates the set. Each set has its own folder.
+// prepareWorkFolder builds cofipipe. Each generated set has its own folder.
 func prepareWorkFolder() {
 	set := fmt.Sprintf("%dx%d-%.0f-%d", *users, *items, *ratings, *seed)
 	*work = filepath.Join(must(filepath.Abs(*work)), set)
 	check(os.MkdirAll(*work, 0o755))
 	run(command{"go", "build", "-o", path("cofipipe"), "./cmd/cofipipe"})
-	if !exists(path("generated")) {
-		generateSet()
-		check(os.WriteFile(path("generated"), nil, 0o644))
-	}
 }
 
 // path names a file in the work folder.

@@ -14,6 +14,8 @@ from scipy import io, optimize, sparse
 COURSE_FEATURES = 100
 COURSE_LAMBDA = 10
 
+LIST_LENGTH = 20
+
 
 def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
@@ -137,12 +139,81 @@ def course(movies: str, my_ratings: str, begin: str) -> float:
     return time.perf_counter() - began
 
 
+def read_pairs(path: str) -> Any:
+    """Read who chose what, as a matrix of ones."""
+    rows = pd.read_csv(path, sep="\t", usecols=[0, 1], header=None, dtype=np.int32)
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows[0], rows[1])))
+
+
+def implicit_model(factors: int, iterations: int, threads: str) -> Any:
+    """Make implicit's ALS, with the weights that were tuned on Gowalla."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    return AlternatingLeastSquares(
+        factors=factors,
+        alpha=50,
+        regularization=100,
+        iterations=iterations,
+        num_threads=int(threads),
+        random_state=1,
+    )
+
+
+def write_lists(model: Any, pairs: Any, out: str) -> float:
+    """Write every user's list as CSV. Return the seconds of recommend alone."""
+    users = np.arange(pairs.shape[0])
+    began = time.perf_counter()
+    items, _ = model.recommend(users, pairs, N=LIST_LENGTH)
+    seconds = time.perf_counter() - began
+    places = np.tile(np.arange(LIST_LENGTH) + 1, len(users))
+    rows = np.column_stack([users.repeat(LIST_LENGTH), places, items.ravel()])
+    np.savetxt(out, rows, fmt="%d", delimiter=",")
+    return seconds
+
+
+def implicit_whole(train: str, threads: str, out: str, model_path: str) -> float:
+    """Time the tuned run from file to lists, and save its model."""
+    model = implicit_model(factors=256, iterations=15, threads=threads)
+    began = time.perf_counter()
+    pairs = read_pairs(train)
+    model.fit(pairs, show_progress=False)
+    fit_seconds = time.perf_counter() - began
+    model.save(model_path)
+    return fit_seconds + write_lists(model, pairs, out)
+
+
+def implicit_lists(train: str, threads: str, out: str, model_path: str) -> float:
+    """Time the lists of a saved model."""
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    model = AlternatingLeastSquares.load(model_path)
+    model.num_threads = int(threads)
+    return write_lists(model, read_pairs(train), out)
+
+
+def implicit_iteration(train: str, threads: str, out: str, count: str) -> float:
+    """Time one iteration at 64 factors, as the median of implicit's own times."""
+    model = implicit_model(factors=64, iterations=int(count), threads=threads)
+    pairs = read_pairs(train)
+    times: list[float] = []
+    model.fit(
+        pairs,
+        show_progress=False,
+        callback=lambda _iteration, seconds, _loss: times.append(seconds),
+    )
+    write_lists(model, pairs, out)
+    return float(np.median(times))
+
+
 PEERS: dict[str, Callable[..., float]] = {
     "pandas": parse,
     "top": top,
     "cmfrec": als_iteration,
     "myfm": bayesian,
     "course": course,
+    "implicit-whole": implicit_whole,
+    "implicit-lists": implicit_lists,
+    "implicit-iteration": implicit_iteration,
 }
 
 if __name__ == "__main__":

@@ -47,8 +47,10 @@ func (c command) measure() sample {
 func storePath() string { return path("store/cofipipe.db") }
 
 // ours is a cofipipe command on the benchmark's store.
-func ours(args ...string) command {
-	return append(command{"COFIPIPE_DB=" + storePath(), path("cofipipe"), "--quiet"}, args...)
+func ours(args ...string) command { return onStore(path("cofipipe"), args...) }
+
+func onStore(build string, args ...string) command {
+	return append(command{"COFIPIPE_DB=" + storePath(), build, "--quiet"}, args...)
 }
 
 func emptyStore() {
@@ -63,8 +65,9 @@ func runInNewStore(c command) sample {
 }
 
 type runJSON struct {
-	Params struct{ Lambda any }
-	Stages []struct {
+	Params  map[string]any
+	Metrics struct{ RMSE, NDCG float64 }
+	Stages  []struct {
 		Name    string
 		Seconds float64
 	}
@@ -91,8 +94,10 @@ func runStage(name string, c command) sample {
 }
 
 // runPython runs a peer from peers.py, and takes the seconds that it printed last, which leave out its start-up.
-func runPython(args ...string) sample {
-	s := run(append(command{*python, "bench/peers.py"}, args...))
+func runPython(args ...string) sample { return runPythonWith(nil, args...) }
+
+func runPythonWith(environment command, args ...string) sample {
+	s := run(slices.Concat(environment, command{*python, "bench/peers.py"}, args))
 	printed := readColumn(path(outputFile), "\n", 0)
 	s.seconds = printed[len(printed)-1]
 	return s

@@ -18,7 +18,8 @@ for (l in c(0.02, 0.05, 0.1, 0.15, 0.2)) {
 func benchGrid() {
 	file := realFile("ml-100k/u.data")
 	tune := func() sample { return runR(fmt.Sprintf(recosystemTune, asTriples(file), threads)) }
-	sweep := ours("sweep", "--input", file, "--lambda", "5,7,10,14,20", "--features", "10,20,50,100", "--folds", "5")
+	sweep := ours("sweep", "--input", file, "--lambda", "5,7,10,14,20", "--features", "10,20,50,100", "--folds", "5",
+		"--rank-by", "rating")
 	contest("5 lambdas × 4 feature counts × 5 folds on MovieLens 100K", *rounds, []entry{
 		{name: "recosystem's tune", needs: rscript, measure: tune},
 		{name: "sweep, in a new store", measure: func() sample { return runInNewStore(sweep) }},
@@ -39,7 +40,7 @@ func (all splits) mean(measure func(split) sample) func() sample {
 		for _, files := range all {
 			s := measure(files)
 			mean.seconds += s.seconds / float64(len(all))
-			mean.rmse += s.rmse / float64(len(all))
+			mean = mean.withRMSE(mean.score + s.score/float64(len(all)))
 			mean.peakMB = max(mean.peakMB, s.peakMB)
 		}
 		return mean

@@ -37,8 +37,16 @@ const (
 	testOneIn = 10
 )
 
-func trainFile() string { return path("train.tsv") }
-func testFile() string  { return path("test.tsv") }
+func trainFile() string { return generated("train.tsv") }
+func testFile() string  { return generated("test.tsv") }
+
+// generated names a file of the set, and generates the set unless an earlier run has.
+func generated(name string) string {
+	if !exists(path(name)) {
+		generateSet()
+	}
+	return path(name)
+}
 
 // generateSet writes the training and test files, in the layout of u.data.
 func generateSet() {
@@ -46,8 +54,8 @@ func generateSet() {
 	for range *items {
 		g.addItem()
 	}
-	writeFile(trainFile(), func(train *bufio.Writer) {
-		writeFile(testFile(), func(test *bufio.Writer) {
+	writeFile(path("train.tsv"), func(train *bufio.Writer) {
+		writeFile(path("test.tsv"), func(test *bufio.Writer) {
 			for user := 1; user <= *users; user++ {
 				g.writeUser(user, train, test)
 			}
