@@ -6,10 +6,12 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
 	"github.com/cofipipe/cofipipe/stages/internal/input/table"
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 // An edge is the first row or the first column of a grid.
 type edge struct {
+	name     string   // "row" or "column"
 	cells    []string // the corner first
 	labelled bool     // it holds ids
 	counts   bool     // it holds the number of ratings in each row, as Jester's first column does
@@ -42,8 +44,8 @@ func couldBeLabels(cells []string) bool {
 
 // edges says what the first row and the first column hold.
 func (g *grid) edges() (top, left edge) {
-	top = edge{cells: g.top}
-	left = edge{cells: g.left}
+	top = edge{name: "row", cells: g.top}
+	left = edge{name: "column", cells: g.left}
 	top.labelled, left.labelled = g.labels()
 	left.counts = !left.labelled && g.leftCountsRatings()
 	return top, left
@@ -68,8 +70,33 @@ func (g *grid) labels() (top, left bool) {
 		return true, true
 	case !top && !left && cornerIsWord && couldBeLabels(across): // the word must belong to some edge
 		return true, couldBeLabels(down)
+	case left && cornerIsWord && profileOf(down).numeric && couldBeLabels(across): // it is not one of those ids
+		return true, true
 	}
 	return top, left
+}
+
+// checkEdges refuses a first row or column that is too short to be labels for certain, but is unlike the ratings.
+func (g *grid) checkEdges(top, left edge) error {
+	const fewRatings = 10 // too few to show a scale
+	_, _, values := g.cells()
+	if len(values) < fewRatings {
+		return nil
+	}
+	highest := float64(slices.Max(values))
+	for _, e := range []edge{top, left} {
+		cells := e.cells[1:max(table.Filled(e.cells), 1)]
+		if e.size() > 0 || len(cells) < 2 || !couldBeLabels(cells) {
+			continue
+		}
+		largest := profileOf(cells).largest
+		isCounting := countsFrom(0, cells) || countsFrom(1, cells) || countsFrom(2, cells)
+		if largest > max(2*highest, starScale) || isCounting && largest > highest {
+			return fmt.Errorf("its first %s, with %s, could be ids or ratings; if they are ids, "+
+				`give the matrix a header and a column of ids, with "user" or "item" in the corner`, e.name, source.SomeOf(cells))
+		}
+	}
+	return nil
 }
 
 func (g *grid) leftCountsRatings() bool {

@@ -200,6 +200,9 @@ func (g *grid) finish() error {
 		return errors.New("is one of several matrices, but its first column holds no ids, " +
 			"so their rows would be mixed up")
 	}
+	if err := g.checkEdges(top, left); err != nil {
+		return err
+	}
 	if err := g.readEdges(top, left); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -44,6 +45,20 @@ var gridExamples = map[string]example{
 }
 
 func TestMatricesInTables(t *testing.T) { checkRatings(t, gridExamples) }
+
+func TestAShortEdgeOfIDsIsNeverRatings(t *testing.T) {
+	rows := func(count int, id string) string {
+		return lines(count, func(i int) string { return fmt.Sprintf("%s%d,%d,2,3", id, i+1, i%5+1) })
+	}
+	d := must(Ratings(t.Context(), text("Kunde,7,8,9\n"+rows(12, "")), byUsers))
+	if got := list(d); !strings.HasPrefix(got, "1 7 1; 1 8 2; 1 9 3; 2 7 2") {
+		t.Errorf("a word above numbers: got %s", got)
+	}
+	checkRatings(t, map[string]example{
+		"items": {content: "Kunde,501,502,503\n" + rows(5, "u"), options: byUsers, refusal: "first row, with 501, 502"},
+		"users": {content: "Nr,Up,Heat,Jaws\n" + rows(8, ""), options: byUsers, refusal: "first column, with 1, 2"},
+	})
+}
 
 func TestAFirstColumnThatCountsTheRatingsIsSkipped(t *testing.T) {
 	file := "1,-3" + strings.Repeat(",99", 11) + "\n12" + strings.Repeat(",4.5", 12) + "\n"

@@ -158,6 +158,9 @@ func (w *listWorker) readValues(b *table.Batch) {
 		default:
 			err = unusable(value, column.Spell(row))
 		}
+		if err != nil && !w.reading.kind.hasFlag { // the advice would name flags that do not apply
+			err = fmt.Errorf("the prediction %s is not a number within ±%.0f", quoteField(column.Spell(row)), maxRating)
+		}
 		if err != nil {
 			out.fault.keepFirst(rowFault{row: row, err: err})
 			return
