@@ -48,7 +48,8 @@ func readTitles(ctx context.Context, w *pipeline.Work, facts *Facts, data *input
 }
 
 // readMine reads the user's own ratings, of items that the other files know.
-func readMine(ctx context.Context, w *pipeline.Work, facts *Facts, titles *ratings.Titles, all, test *ratings.Table) (*ratings.Table, error) {
+func readMine(ctx context.Context, w *pipeline.Work, facts *Facts, titles *ratings.Titles,
+	all, test *ratings.Table) (*ratings.Table, error) {
 	file, err := pipeline.Open[*source.File](w, "my-ratings")
 	if file == nil || err != nil {
 		return &ratings.Table{}, err

@@ -93,7 +93,8 @@ func (g *grid) checkEdges(top, left edge) error {
 		isCounting := countsFrom(0, cells) || countsFrom(1, cells) || countsFrom(2, cells)
 		if largest > max(2*highest, starScale) || isCounting && largest > highest {
 			return fmt.Errorf("its first %s, with %s, could be ids or ratings; if they are ids, "+
-				`give the matrix a header and a column of ids, with "user" or "item" in the corner`, e.name, source.SomeOf(cells))
+				`give the matrix a header and a column of ids, with "user" or "item" in the corner`,
+				e.name, source.SomeOf(cells))
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package input
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -42,15 +43,25 @@ func FuzzParquet(f *testing.F) {
 	f.Fuzz(checkAnyFile)
 }
 
-// FuzzSheet changes the XML of a sheet, since a zip's checksums would refuse any other change.
-func FuzzSheet(f *testing.F) {
+// FuzzWorkbook changes the XML of one part, since a zip's checksums would refuse any other change.
+func FuzzWorkbook(f *testing.F) {
 	book := workbook([][]any{{"a", "x", time.Unix(86400, 0).UTC()}}, "Sheet1")
-	f.Add(`<w><row r="2"><c r="A2"><v>1</v></c><c t="inlineStr"><is><t>x</t><rPh/></is></c><c s="1"><v>4e4</v></c></row>`+
-		`<row><c t="b"><v>1</v></c><c t="s"><v>0</v></c></row></w>`, uint8(0))
-	f.Fuzz(func(t *testing.T, sheet string, choice uint8) {
+	seeds := map[string]string{
+		"xl/worksheets/sheet1.xml": `<w><row r="2"><c r="A2"><v>1</v></c><c t="inlineStr"><is><t>x</t><rPh/></is></c>` +
+			`<c s="1"><v>4e4</v></c></row><row><c t="b"><v>1</v></c><c t="s"><v>0</v></c></row></w>`,
+		"xl/workbook.xml":            `<w><workbookPr date1904="1"/><sheet name="a" r:id="rId1" state="hidden"/></w>`,
+		"xl/styles.xml":              `<s><numFmt numFmtId="9" formatCode="d"/><cellXfs><xf/><xf numFmtId="9"/></cellXfs></s>`,
+		"xl/sharedStrings.xml":       `<sst><si><r><t>a</t></r><rPh><t>b</t></rPh></si><si/></sst>`,
+		"xl/_rels/workbook.xml.rels": `<r><Relationship Id="rId1" Type="a/worksheet" Target="worksheets/sheet1.xml"/></r>`,
+	}
+	names := slices.Sorted(maps.Keys(seeds))
+	for part, name := range names {
+		f.Add(seeds[name], uint8(part), uint8(0))
+	}
+	f.Fuzz(func(t *testing.T, changed string, part, choice uint8) {
 		checkAnyFile(t, rezip(book, func(name, content string) (string, string) {
-			if name == "xl/worksheets/sheet1.xml" {
-				return name, sheet
+			if name == names[int(part)%len(names)] {
+				return name, changed
 			}
 			return name, content
 		}), choice)
@@ -72,7 +83,8 @@ func FuzzOtherTables(f *testing.F) {
 		_, itemsErr := Items(t.Context(), file)
 		_, pairsErr := Pairs(t.Context(), file, Options{})
 		_, factorsErr := Factors(t.Context(), file)
-		for _, err := range []error{titlesErr, mineErr, itemsErr, pairsErr, factorsErr} {
+		_, predictionsErr := Predictions(t.Context(), file)
+		for _, err := range []error{titlesErr, mineErr, itemsErr, pairsErr, factorsErr, predictionsErr} {
 			if err != nil && !errors.Is(err, source.ErrBad) {
 				t.Fatal(err)
 			}

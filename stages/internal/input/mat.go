@@ -130,8 +130,8 @@ func (w *workspace) withMask(v *matfile.Variable, maskOf string) (values, mask *
 		if isMask {
 			values = w.find(maskOf)
 			if values == nil || !values.Numeric {
-				return nil, nil, fmt.Errorf("%s holds only 0 and 1, so it is a mask, but the ratings, %s, are not beside it",
-					v, maskOf)
+				return nil, nil, fmt.Errorf("%s holds only 0 and 1, so it is a mask, "+
+					"but the ratings, %s, are not beside it", v, maskOf)
 			}
 			return values, v, nil
 		}

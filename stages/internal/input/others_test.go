@@ -108,6 +108,19 @@ func TestPairs(t *testing.T) {
 	}
 }
 
+func TestPredictions(t *testing.T) {
+	for _, e := range []example{
+		{content: "a,x,3.5\nb,x,3.5\n", want: "a x 3.5; b x 3.5"},
+		{content: "uid,iid,r_ui,est\na,x,4,3.5\n", want: "a x 3.5"},
+		{content: "user,item,rating,mine\na,x,4,3.5\n", refusal: "cannot tell which column is the prediction"},
+		{content: "a,x,3.5\nb,x,NaN\n", refusal: `line 2: the prediction "NaN" is not a number`},
+		{content: "a,x,3.5\na,x,2\n", refusal: "give each pair once"},
+	} {
+		predicted, err := Predictions(t.Context(), text(e.content))
+		e.check(t, e.content, func() string { return list(&Data{Table: predicted}) }, err)
+	}
+}
+
 var featureExamples = []example{
 	{content: "item,title,f1,f2\nb,\"B, The\",1,0.5\na,A,0,2\n", want: "&{[b a] 2 [1 0.5 0 2]} <nil>"},
 	{content: "f2,f1,title,item\n0.5,True,B,b\n", want: "&{[b] 2 [0.5 1]} <nil>"},

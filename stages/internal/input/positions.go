@@ -183,7 +183,8 @@ func (l *layout) checkNoVerdicts() error {
 	for _, at := range l.spare() {
 		if mostly(l.column(at), verdict().MatchString) {
 			return fmt.Errorf("%s holds ratings such as %s, which are not plain numbers; write them as numbers, or give "+
-				"--feedback implicit if every row says that the user chose the item", l.name(at), table.Quote(l.column(at)[0]))
+				"--feedback implicit if every row says that the user chose the item",
+				l.name(at), table.Quote(l.column(at)[0]))
 		}
 	}
 	return nil

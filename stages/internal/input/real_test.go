@@ -30,6 +30,7 @@ func TestRealFiles(t *testing.T) {
 		t.Skip("COFIPIPE_TEST_DATA is not set")
 	}
 	const ml100k, u1 = "100000 943 1682 1 5 3.52986", "80000 943 1650 1 5 3.52835"
+	const small, larger = "69 12 8 1 5 2.85507", "1500 60 50 1 5 2.91467"
 	for _, e := range []example{
 		{content: "ex8/ex8_movies.mat", want: ml100k},
 		{content: "ml-100k", want: ml100k},
@@ -59,6 +60,31 @@ func TestRealFiles(t *testing.T) {
 		{content: "implicit/retailrocket.tsv.gz", want: "79595 3431 8885"},
 		{content: "implicit/online-retail.csv.gz", want: "266802 4339 3665"},
 
+		{content: "cases/ratings.parquet", want: small},
+		{content: "cases/reviews.jsonl", want: small},
+		{content: "cases/netflix-blocks.txt", want: small},
+		{content: "cases/consumer-id.csv", want: small},
+		{content: "cases/spark-folder", want: small},
+		{content: "cases/named-ratings.zip", want: small},
+		{content: "cases/header-other-separator.inter", want: small},
+		{content: "cases/survey-timestamp.csv", options: byUsers, want: small},
+		{content: "cases/survey-not-seen.csv", options: Options{Rows: "users", Missing: "Not seen"}, want: small},
+		{content: "cases/psql.txt", want: larger},
+		{content: "cases/pivot-reset.csv", options: byUsers, want: larger},
+		{content: "cases/ratings.xlsx", want: "6 2 5 2 5 3.83333"},
+		{content: "cases/backslash-quote.csv", want: "71 12 10 1 5 2.85915"},
+		{content: "cases/orders.csv", want: "53 10 15"},
+		{content: "cases/orders-price.csv", want: "50 10 15"},
+		{content: "cases/minus-one-unrated.csv", options: Options{Missing: "-1"}, want: "52 12 8 1 10 6.03846"},
+
+		{content: "cases/average-beside-rating.csv", refusal: "--columns rating=user_rating"},
+		{content: "cases/minus-one-unrated.csv", refusal: "--missing -1"},
+		{content: "cases/ninety-nine-unrated.csv", options: byUsers, refusal: "--missing 99"},
+		{content: "cases/survey-age.csv", options: byUsers, refusal: "--ignore Age"},
+		{content: "cases/pivot-margins.csv", options: byUsers, refusal: "totals"},
+		{content: "cases/excel-isbn.csv", refusal: "rounded"},
+		{content: "cases/sparse.npz", refusal: ".npz"},
+		{content: "cases/cell-beside-trust.mat", refusal: "may be in rating"},
 		{content: "other/small_movies_Y.csv", refusal: "--rows"},
 		{content: "mat/ml100k_users_by_items.mat", refusal: "--rows"},
 		{content: "mat/ml100k_workspace.mat", refusal: "--variable"},

@@ -299,7 +299,8 @@ var errOtherOrder = errors.New("the dates are in the other order")
 
 // Finish adds the batch to the reading.
 func (w *listWorker) Finish(b *table.Batch) error {
-	r, out := w.reading, &w.batch
+	r := w.reading
+	out := &w.batch
 	if out.fault.err != nil {
 		return out.fault.locate(b)
 	}
@@ -317,7 +318,8 @@ func (w *listWorker) Finish(b *table.Batch) error {
 }
 
 func (w *listWorker) finishTimes(b *table.Batch) error {
-	r, out := w.reading, &w.batch
+	r := w.reading
+	out := &w.batch
 	dates := &r.dates
 	spell := func(row int) []byte { return w.column(b, timeRole).Spell(row) }
 	fault := func(row int, err error) error { return r.blame(rowFault{row: row, err: err}.locate(b)) }

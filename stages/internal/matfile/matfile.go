@@ -17,8 +17,8 @@ import (
 
 // Limits on what a file may declare.
 const (
-	MaxSide      = math.MaxInt32 // rows, or columns, of a variable
-	MaxVariables = 10_000
+	maxSide      = math.MaxInt32 // rows, or columns, of a variable
+	maxVariables = 10_000
 	maxName      = 4096    // bytes
 	maxDims      = 64      // dimensions of a variable
 	maxIndexes   = 1 << 28 // rows or column starts of a sparse matrix
@@ -77,8 +77,8 @@ func Walk(r io.Reader, visit func(*Variable) error) error {
 	count := 0
 	counted := func(v *Variable) error {
 		count++
-		if count > MaxVariables {
-			return fmt.Errorf("more variables than the limit of %d", MaxVariables)
+		if count > maxVariables {
+			return fmt.Errorf("more variables than the limit of %d", maxVariables)
 		}
 		return visit(v)
 	}
@@ -184,8 +184,8 @@ func (v *Variable) setShape(dims ...int) error {
 		if i > 0 {
 			columns *= int64(side)
 		}
-		if side < 0 || side > MaxSide || columns > MaxSide {
-			return damaged("variable %s has the dimensions %v; the limit for a side is %d", v.Name, dims, MaxSide)
+		if side < 0 || side > maxSide || columns > maxSide {
+			return damaged("variable %s has the dimensions %v; the limit for a side is %d", v.Name, dims, maxSide)
 		}
 	}
 	v.Rows = dims[0]

@@ -2,6 +2,7 @@ package matfile
 
 import (
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -73,6 +74,28 @@ func TestFormats(t *testing.T) {
 		}
 		if _, err := describe([]byte(file[:len(file)-2])); err == nil {
 			t.Errorf("no error for the cut file of %s", want)
+		}
+	}
+}
+
+// SciPy and Octave each have a way of their own, which the format's description does not give.
+func TestDialects(t *testing.T) {
+	for variable, want := range map[string]string{
+		// savemat of ["é😀", "ab"] counts characters, and stores UTF-8.
+		"0e00000038000000060000000800000004000000000000000500000008000000020000000200000001000300696473" +
+			"001000000008000000c3a961f09f988062": `ids (2×2 char);["é😀" "ab"]`,
+		// Octave's sparse(logical([0 1; 1 0])) has the class uint8.
+		"0e00000068000000060000000800000009020000020000000500000008000000020000000200000001000100520000" +
+			"0005000000080000000100000000000000050000000c0000000000000001000000020000000000000009000000" +
+			"10000000000000000000f03f000000000000f03f": "R (2×2 sparse logical);1,0=1 0,1=1 ",
+	} {
+		file, err := hex.AppendDecode(written(t)[:HeadSize], []byte(variable))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := describe(file)
+		if got != want || err != nil {
+			t.Errorf("got %s, %v; want %s", got, err, want)
 		}
 	}
 }

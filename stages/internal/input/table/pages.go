@@ -2,7 +2,6 @@ package table
 
 import (
 	"bytes"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -236,8 +235,6 @@ func spellBytes(value []byte, meaning format.LogicalTypeValue) []byte {
 	switch meaning := meaning.(type) {
 	case *format.UUIDType:
 		return fmt.Appendf(nil, "%x-%x-%x-%x-%x", value[:4], value[4:6], value[6:8], value[8:10], value[10:])
-	case *format.Float16Type:
-		return hex.AppendEncode([]byte("float16 "), value) // not read: this says so where a number is needed
 	case *format.DecimalType:
 		digits := new(big.Int).SetBytes(value) // big-endian two's complement
 		if len(value) > 0 && value[0] >= 0x80 {

@@ -54,7 +54,8 @@ func (s *scanner) next() bool {
 	s.line = s.lines + 1
 	text := s.text[:len(s.text)+padding]
 	fields := s.fields[:0]
-	mark, width := s.separator[0], len(s.separator)
+	mark := s.separator[0]
+	width := len(s.separator)
 	for {
 		// Most fields are plain: nothing to trim or unquote, and the first stop ends them.
 		end := nextStop(text, at, mark)

@@ -255,7 +255,8 @@ func (f *textFeeder) nextRow(s *scanner) bool {
 }
 
 func (f *textFeeder) finish(b *Batch, worker Worker) error {
-	t, s := f.table, &f.scanner
+	t := f.table
+	s := &f.scanner
 	b.Record = func(row int) Record {
 		var again scanner
 		again.reset(s.text, s.separator, t.lines)
