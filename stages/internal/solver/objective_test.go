@@ -102,22 +102,6 @@ func courseMatrices(t *testing.T, name string) map[string][][]float32 {
 	return testkit.Must(matrices, err)
 }
 
-// courseMatrices returns the variables of a file of the course, each as its rows.
-func courseMatrices(t *testing.T, name string) map[string][][]float32 {
-	file := testkit.Must(os.Open(testkit.RealFile(t, name)))
-	defer file.Close()
-	matrices := map[string][][]float32{}
-	err := matfile.Walk(file, func(v *matfile.Variable) error {
-		rows := slices.Collect(slices.Chunk(make([]float32, v.Rows*v.Columns), v.Columns))
-		matrices[v.Name] = rows
-		return v.Values(func(row, column int, value float64) error {
-			rows[row][column] = float32(value)
-			return nil
-		})
-	})
-	return testkit.Must(matrices, err)
-}
-
 func TestCourseCostsAndGradients(t *testing.T) {
 	all := courseMatrices(t, "ex8/ex8_movies.mat")["Y"]
 	given := courseMatrices(t, "ex8/ex8_movieParams.mat")
