@@ -108,7 +108,8 @@ func TestAReportLeadsWithAHeldOutFigureThatItsCommandReproduces(t *testing.T) {
 			lines: []string{"run all" + trainAndTest + fast, "sweep --input all.csv --solver als,sgd" + fast + threeFolds},
 			want:  `validation RMSE, over 3 given folds`,
 		},
-		"no ratings": {lines: []string{"run all --input all.csv --feedback implicit"}, want: "test NDCG@10"},
+		"a sweep of lists": {lines: []string{"sweep --input all.csv --rank-features 2,4" + fast}, want: "test NDCG@10"},
+		"no ratings":       {lines: []string{"run all --input all.csv --feedback implicit"}, want: "test NDCG@10"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, data := newDataFolder(t)

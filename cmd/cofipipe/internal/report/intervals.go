@@ -31,7 +31,11 @@ func otherAxesChart(verdict *sweep.Verdict, measure string) figure {
 	if len(axes) < len(verdict.Axes) {
 		caption += ", each at its best"
 	}
-	return intervalChart(verdict.BestOfPlanes(), label, measure, caption+".")
+	chart := intervalChart(verdict.BestOfPlanes(), label, measure, caption+".")
+	if chart.plot != nil {
+		chart.plot.Y.Label.Text = strings.Join(axes, ", ")
+	}
+	return chart
 }
 
 func runsChart(group *sweep.Group, measure string) figure {

@@ -29,6 +29,7 @@ type lead struct {
 type fact struct {
 	Name  string
 	Value string
+	of    *metric.Metric
 }
 
 // chooseLead takes the latest run, or the first one named. If that has no held-out figure, as after a
@@ -52,7 +53,6 @@ func chooseLead(ctx context.Context, project *stages.Project, comparison *sweep.
 	if chosen == nil {
 		return nil, errors.New("no run has been evaluated, so there is nothing to report; make one with: cofipipe run all")
 	}
-	chosen.describe(comparison)
 	return chosen, nil
 }
 
@@ -70,7 +70,8 @@ func newLead(ctx context.Context, project *stages.Project, comparison *sweep.Com
 	return l, err
 }
 
-func (l *lead) describe(comparison *sweep.Comparison) {
+// describe words the lead. Its first figure is of the metric that was asked for, if any, or else of the sweep's.
+func (l *lead) describe(comparison *sweep.Comparison, asked *metric.Metric) {
 	l.Text = []string{l.modelWords()}
 	l.Command = view.Reproduce(l.Run)
 	if l.cell != nil {
@@ -78,6 +79,7 @@ func (l *lead) describe(comparison *sweep.Comparison) {
 	}
 	if l.sweep != nil {
 		l.addSweepFacts()
+		l.putFirst(cmp.Or(asked, l.sweep.Metric()))
 	}
 	if first := comparison.Runs[0]; first != l.Run {
 		l.Text = append(l.Text, "Run "+view.Name(first)+" has no held-out figure, so this one stands in for it.")
@@ -96,7 +98,8 @@ func (l *lead) modelWords() string {
 	if l.sweep != nil {
 		words += ", which a sweep chose"
 	}
-	if l.Run.Fit == nil {
+	sweptRanking := l.sweep != nil && l.sweep.Metric().OfLists()
+	if l.Run.Fit == nil || sweptRanking {
 		return words + ": " + view.RankingWords(l.Run) + "."
 	}
 	return words + ": " + view.ModelWords(l.Run) + "."
@@ -127,13 +130,26 @@ func (l *lead) addTestFacts(comparison *sweep.Comparison) {
 func (l *lead) addSweepFacts() {
 	by, winner := l.sweep.Metric(), l.sweep.Winner()
 	name := "validation " + view.MetricName(by, l.Run) + ", " + view.FoldWords(l.sweep)
-	l.Facts = append(l.Facts, fact{Name: name, Value: view.Value(by, winner)})
+	l.Facts = append(l.Facts, fact{Name: name, Value: view.Value(by, winner), of: by})
 	if l.cell == nil {
 		l.addBaseline(by, winner.Baseline)
 	}
 	if l.sweep.Recipe != nil {
 		l.Command = view.ReproduceSweep(l.sweep.Recipe)
 	}
+}
+
+// putFirst moves the facts of one metric before the others.
+func (l *lead) putFirst(m *metric.Metric) {
+	var first, rest []fact
+	for _, f := range l.Facts {
+		if f.of == m {
+			first = append(first, f)
+		} else {
+			rest = append(rest, f)
+		}
+	}
+	l.Facts = append(first, rest...)
 }
 
 func (l *lead) addBaseline(by *metric.Metric, value *float64) {
@@ -146,7 +162,7 @@ func (l *lead) addBaseline(by *metric.Metric, value *float64) {
 
 func (l *lead) addFact(name string, m *metric.Metric, value *float64) {
 	if value != nil {
-		l.Facts = append(l.Facts, fact{Name: name, Value: view.Figure(m, value)})
+		l.Facts = append(l.Facts, fact{Name: name, Value: view.Figure(m, value), of: m})
 	}
 }
 

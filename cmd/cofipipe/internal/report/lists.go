@@ -35,6 +35,9 @@ func listsSection(ctx context.Context, project *stages.Project, run *stages.Run,
 	} else if run.Data.Test == 0 {
 		s.Text = append(s.Text, "This run learned from all the rows, so its lists have not been scored.")
 	}
+	if run.Data.Titled == 0 {
+		s.Text = append(s.Text, "The items have no titles. To name them, give the run a --titles file.")
+	}
 	m, err := project.Model(ctx, run)
 	if err != nil {
 		return s, err
@@ -67,7 +70,7 @@ func sampleUsers(run *stages.Run, train *ratings.Table) (users []int) {
 
 func newSample(run *stages.Run, recommender *model.Recommender, train *ratings.Table, user int) sample {
 	const mostOwn, mostPicks = 3, 5
-	name := func(item string) string { return cmp.Or(recommender.Title(item), item) }
+	name := func(item string) string { return cmp.Or(recommender.Title(item), "item "+item) }
 	items, values := train.ByUser.Row(user)
 	s := sample{Title: "A user with " + view.Count(len(items), "rating"), OwnTitle: "Rated highest"}
 	if run.Data.IsImplicit() {

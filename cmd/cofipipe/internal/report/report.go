@@ -67,6 +67,7 @@ func New(ctx context.Context, project *stages.Project, contest sweep.Contest) (*
 	if err != nil {
 		return nil, err
 	}
+	lead.describe(comparison, contest.By)
 	ofRun, err := runSections(ctx, project, lead.Run)
 	if err != nil {
 		return nil, err

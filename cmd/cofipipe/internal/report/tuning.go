@@ -129,7 +129,7 @@ func (f figure) notCrushedBy(zero float64, lines []series) figure {
 	}
 	axis.Min = max(axis.Min, lowest-spread/2)
 	axis.Max = min(axis.Max, highest+spread/2)
-	f.Caption += " At lambda 0, lines run off the chart."
+	f.Caption += " At " + f.plot.X.Label.Text + " 0, lines run off the chart."
 	return f
 }
 
