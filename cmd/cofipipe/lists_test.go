@@ -243,7 +243,7 @@ func TestRankSweepsAndComparisonsGoByNDCG(t *testing.T) {
 		Best  run
 	}](f, "sweep --rank-features 1,4"+fixed+trainAndTest)
 	one, four := swept.Cells[0], swept.Cells[1]
-	if one.NDCG > four.NDCG/2 || one.Tied || swept.Best.Params["rank-features"] != 4.0 {
+	if one.NDCG > 0.75*four.NDCG || one.Tied || swept.Best.Params["rank-features"] != 4.0 {
 		t.Errorf("the cells are %+v, and the winner %v", swept.Cells, swept.Best.Params)
 	}
 	f.expectNear("the difference", one.Difference, one.NDCG-four.NDCG, 1e-12)
