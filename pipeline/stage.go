@@ -111,6 +111,11 @@ func Define[S any](name string, build func(S) Stage) Definition {
 // Stage makes the stage. It sees only the settings and files that it declares, and they make its key.
 func (d Definition) Stage(config Config) Stage {
 	values := settings.Useful(d.Settings, config.Values)
+	for _, s := range d.Settings {
+		if s.AutoValue != "" && values[s.Name] == settings.Auto {
+			values[s.Name] = s.AutoValue
+		}
+	}
 	stage := d.build(values)
 	stage.Name = d.Name
 	stage.Settings = settings.Values{}

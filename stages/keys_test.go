@@ -25,15 +25,15 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 	for _, s := range stages.Pipeline.Stages(pipeline.Config{Values: stages.Schema.Resolve(nil)}) {
 		versions[s.Name] = s.Version
 	}
-	want := map[string]int{"ingest": 3, "split": 1, "normalize": 1, "init": 1, "optimize": 1, "rank": 1, "evaluate": 2, "export": 2}
+	want := map[string]int{"ingest": 3, "split": 1, "normalize": 1, "init": 1, "optimize": 2, "rank": 1, "evaluate": 2, "export": 2}
 	if !maps.Equal(versions, want) {
 		t.Errorf("the figures are those of other versions than %v", versions)
 	}
 	for solver, want := range map[string]struct{ objective, rmse float64 }{
-		"als":   {objective: 594.009, rmse: 0.63103},
-		"lbfgs": {objective: 602.119, rmse: 0.62624},
-		"sgd":   {objective: 617.100, rmse: 0.62408},
-		"gibbs": {objective: 469.654, rmse: 0.63794},
+		"als":   {objective: 628.064, rmse: 0.58127},
+		"lbfgs": {objective: 627.963, rmse: 0.58106},
+		"sgd":   {objective: 629.251, rmse: 0.58143},
+		"gibbs": {objective: 339.995, rmse: 0.57730},
 	} {
 		near := func(what string, got, want float64) { testkit.Near(t, solver+": "+what, got, want, 3e-4*want) }
 		r := score(t, small.Ratings(), stages.Settings{"solver": solver, "features": 6, "iterations": 8})
@@ -66,7 +66,7 @@ func TestKeysAreThoseOfFormat1(t *testing.T) {
 	t.Chdir(copyOfFilms(t))
 	for _, file := range golden.Files {
 		command, flags, _ := strings.Cut(file.Name, " ")
-		settings := stages.Settings{"rank-by": "rating", "new-items": "attributes"} // their neutral values
+		settings := stages.Settings{"rank-by": "rating", "new-items": "attributes", "damping": 3} // their neutral values
 		for flag := range strings.FieldsSeq(flags) {
 			name, value, _ := strings.Cut(flag, "=")
 			settings[name] = value
@@ -94,10 +94,14 @@ func copyOfFilms(t *testing.T) string {
 // unsteady matches the versions of stages, and the hashes of artifacts whose last bits depend on the CPU.
 var unsteady = regexp.MustCompile(`(?m)^(version|\w+ version|reads (offsets|start|model)) = .*$`)
 
-// withoutLaterReads leaves out the new items, which evaluate and export now read too. They fit nothing.
+// withoutLaterReads leaves out the new items, which evaluate and export now read too, and which fit nothing.
+// It also leaves out the rule of the split from gibbs, whose later version validates by it.
 func withoutLaterReads(keys string) string {
 	manifests := strings.Split(keys, "\n\n")
 	for j, manifest := range manifests {
+		if strings.Contains(manifest, `solver = "gibbs"`) {
+			manifests[j] = regexp.MustCompile(`split = .*\n`).ReplaceAllString(manifest, "")
+		}
 		if strings.Contains(manifest, `stage = "evaluate"`) {
 			manifests[j] = regexp.MustCompile(`reads (titles|unrated features) = .*\n`).ReplaceAllString(manifest, "")
 		}

@@ -39,7 +39,7 @@ func settingsRows() string {
 		}
 		flag := strings.TrimSpace("--" + setting.Name + " " + setting.Takes())
 		flag = strings.ReplaceAll(flag, "|", `\|`) // a bare one would end the cell
-		defaults := strings.Join(setting.Defaults, ", ")
+		defaults := setting.DescribeDefault()
 		fmt.Fprintf(&rows, "| %s | `%s` | %s | %s |\n", setting.Stage, flag, defaults, meaning)
 	}
 	return rows.String()

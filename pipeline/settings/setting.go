@@ -24,6 +24,7 @@ import (
 //	only:"solver=als,sgd"     otherwise it has no use, and giving it is an error
 //	free:"init=svd,random"    otherwise its stage finds the value, and a given one must agree
 //	neutral:"rating"          the value that behaves as before the setting existed; keys leave it out
+//	auto:"3"                  what auto is to this stage and its key; a later stage borrows it, and chooses
 //	key:"-"                   it enters no key, because another part of the key stands for it
 //	instead:"rank-lambda"     the setting to suggest when its stage is skipped
 //	borrow:"split"            in place of name: a setting that another stage declares
@@ -38,6 +39,7 @@ type Setting struct {
 	DefaultsBy        string
 	Only, Free        Condition
 	Neutral           string
+	AutoValue         string
 	Unkeyed           bool
 	Instead           string
 	Borrowed          bool
@@ -103,6 +105,7 @@ func Declare[T any](stage string) (declared []Setting) {
 			Only:       parseCondition(tag("only")),
 			Free:       parseCondition(tag("free")),
 			Neutral:    tag("neutral"),
+			AutoValue:  tag("auto"),
 			Unkeyed:    tag("key") == "-",
 			Instead:    tag("instead"),
 			Borrowed:   tag("borrow") != "",
@@ -148,6 +151,23 @@ func (s Setting) Takes() string {
 		return "TEXT"
 	}
 	return strings.Join(takes, "|")
+}
+
+// DescribeDefault words the default for a help page, with those that take its place beside another setting.
+func (s Setting) DescribeDefault() string {
+	var parts []string
+	for _, variant := range s.Defaults {
+		other, value, isVariant := strings.Cut(variant, "=")
+		switch {
+		case !isVariant:
+			parts = append(parts, variant)
+		case other == "":
+			parts = append(parts, fmt.Sprintf("%s where %s has no use", value, s.DefaultsBy))
+		default:
+			parts = append(parts, fmt.Sprintf("%s with %s %s", value, s.DefaultsBy, other))
+		}
+	}
+	return strings.Join(parts, "; ")
 }
 
 // DependsOn names the setting that decides whether this one has a use, if any.

@@ -20,7 +20,7 @@ var Definition = pipeline.Define(Name, Stage)
 type Settings struct {
 	Normalize string `name:"normalize" default:"baseline" choices:"baseline item-mean none" help:"offsets: the mean with learned user and item biases, each item's fixed mean, or none"`
 
-	Damping float64 `name:"damping" default:"3" range:"0 1e9" only:"normalize=baseline" help:"pull of the baseline's biases towards zero, counted in ratings"`
+	Damping float64 `name:"damping" default:"3 auto=auto =auto" by:"lambda" choices:"auto" auto:"3" range:"0 1e9" only:"normalize=baseline" help:"pull of the baseline's biases towards zero, counted in ratings; auto is 3, unless the fit finds a clearly better one for users or for items"`
 }
 
 // Offsets is the artifact of the stage. On their own, the offsets are the baseline that a model must beat.
@@ -28,7 +28,21 @@ const Offsets pipeline.Artifact[lowrank.Offsets] = "offsets"
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
-	return pipeline.Stage{Version: 1, Reads: []pipeline.Named{split.Train}, Skip: ingest.LacksRatings, Do: s.fit}
+	return pipeline.Stage{
+		Version: 1,
+		Reads:   []pipeline.Named{split.Train},
+		Skip:    ingest.LacksRatings,
+		Chosen:  s.chosen,
+		Do:      s.fit,
+	}
+}
+
+// chosen shows the number that auto stands for.
+func (s Settings) chosen(pipeline.Steps) map[string]float64 {
+	if s.Normalize != lowrank.Baseline {
+		return nil
+	}
+	return map[string]float64{"damping": s.Damping}
 }
 
 func (s Settings) fit(_ context.Context, w *pipeline.Work) (any, error) {

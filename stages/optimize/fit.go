@@ -8,18 +8,21 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/fitting"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/solver"
-	"github.com/cofipipe/cofipipe/stages/internal/svd"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
+
+// startExponent is the lambda exponent of the search that gives gibbs its start.
+const startExponent = 0.5
 
 func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 	train := split.Train.Read(w)
 	offsets := normalize.Offsets.Read(w)
 	start := initialize.Start.Read(w)
 	times := &ratings.Times{}
-	if s.UseTime {
+	if s.needsTimes() {
 		times = split.TrainTimes.Read(w)
 	}
 	if err := w.Err(); err != nil {
@@ -28,7 +31,6 @@ func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 	problem := &solver.Problem{
 		ByUser:     &train.ByUser,
 		ByItem:     train.ByItem(),
-		Seconds:    times.Seconds,
 		Offsets:    *offsets,
 		Start:      start.Factors,
 		Solver:     s.Solver,
@@ -38,9 +40,21 @@ func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 		Seed:       start.Seed,
 		Iterations: s.Iterations,
 		Tolerance:  s.Tolerance,
+
+		ChooseDampings: s.Damping.IsAuto(),
 	}
-	if s.Lambda.IsAuto() {
-		problem.Holdout = func() (*solver.Problem, *ratings.Matrix, error) { return holdout(ctx, *problem, train, start) }
+	if s.UseTime {
+		problem.Seconds = times.Seconds
+	}
+	if s.Solver == "gibbs" {
+		problem.Exponent = startExponent
+	}
+	if s.searches() {
+		problem.Search = &solver.Search{
+			Held:    s.holdOut(ratings.Rows{Table: train, Times: times}, start.Seed),
+			ByTime:  s.Split == ratings.ByTime,
+			FromSVD: start.FromSVD,
+		}
 	}
 	driver, err := fitting.Driver(w, s.Iterations)
 	if err != nil {
@@ -58,7 +72,7 @@ func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 
 	history := &History{Objectives: result.Objectives}
 	for _, trial := range result.Trials {
-		history.Trials = append(history.Trials, Trial(trial))
+		history.Trials = append(history.Trials, Trial{Lambda: trial.Lambda, RMSE: trial.RMSE})
 	}
 	Records.Write(w, history)
 	facts := Facts{
@@ -66,8 +80,16 @@ func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 		Iterations: len(result.Objectives),
 		Converged:  result.Converged,
 		Lambda:     result.Lambda,
+		Baseline:   result.Baseline,
 		Trials:     len(result.Trials),
 		Noise:      result.Model.Noise,
+	}
+	if result.Dampings != offsets.Dampings() {
+		facts.UserDamping = result.Dampings.Users
+		facts.ItemDamping = result.Dampings.Items
+	}
+	if s.Solver != "gibbs" { // which only starts from the search
+		facts.FeaturesUsed = result.FeaturesUsed()
 	}
 	if driver.From != nil {
 		facts.ResumedFrom = len(driver.From.Objectives)
@@ -83,21 +105,22 @@ func label(m *lowrank.Model, train *ratings.Table) {
 	m.Min, m.Max = summary.Min, summary.Max
 }
 
-// holdout sets a tenth of the training rows aside for the search. The stages' own offsets and SVD
-// have seen those rows, which would make a small lambda look better than it is, so it makes them anew.
-func holdout(ctx context.Context, p solver.Problem, train *ratings.Table, start *initialize.Vectors) (_ *solver.Problem, _ *ratings.Matrix, err error) {
-	rule := ratings.Rule{Order: ratings.Random, Seed: start.Seed}
-	marks := rule.Mark(train, nil, 0, max(0.1, 1/float64(train.Len())))
-	byUser := train.ByUser.Select(marks, false)
-	held := train.ByUser.Select(marks, true)
-	if len(byUser.Index) == 0 { // a single rating
-		byUser = held
+// The validation rows are a tenth of the training rows, but no more than it takes to tell close trials apart.
+// By time they reach as far ahead as the test rows usually do, since errors grow with that distance.
+const (
+	validationShare     = 0.1
+	timeValidationShare = 0.2
+	enoughValidation    = 100_000
+)
+
+// holdOut sets validation rows aside by the split's own rule.
+func (s Settings) holdOut(train ratings.Rows, seed int) tune.Held {
+	share := validationShare
+	switch s.Split {
+	case ratings.ByTime:
+		share = timeValidationShare
+	case ratings.Random: // per user, a smaller share would leave out all users with few ratings
+		share = min(share, enoughValidation/float64(train.Table.Len()))
 	}
-	byItem := byUser.Transposed()
-	p.ByUser, p.ByItem = &byUser, &byItem
-	p.Offsets = lowrank.FitOffsets(p.Offsets.Kind, p.Offsets.Damping, &byUser, &byItem)
-	if start.FromSVD {
-		p.Start, _, err = svd.Residuals(ctx, &byUser, &byItem, &p.Offsets, start.Rank, start.Seed)
-	}
-	return &p, &held, err
+	return tune.Hold(train, ratings.Rule{Order: s.Split, Seed: seed}, share)
 }

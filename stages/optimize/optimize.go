@@ -8,6 +8,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/initialize"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/normalize"
+	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
 )
 
@@ -19,7 +20,7 @@ var Definition = pipeline.Define(Name, Stage)
 
 // Settings say how to fit.
 type Settings struct {
-	Solver string `name:"solver" default:"als" choices:"als lbfgs sgd gibbs" help:"how to fit; gibbs is the most accurate"`
+	Solver string `name:"solver" default:"als" choices:"als lbfgs sgd gibbs" help:"how to fit; gibbs is slower, and usually more accurate"`
 
 	Lambda settings.Tunable[float64] `name:"lambda" default:"auto" choices:"auto" range:"0 1e15" only:"solver=als,lbfgs,sgd" instead:"rank-lambda" help:"regularisation, on the textbook's scale (about 10 on MovieLens 100K), not per rating as in Spark or LIBMF (about 0.1); auto searches within the training rows"`
 
@@ -32,6 +33,11 @@ type Settings struct {
 	Freeze string `name:"freeze" default:"none" choices:"none items users" only:"solver=als,lbfgs,sgd" help:"keep this side as it starts, and learn only the other"`
 
 	UseTime bool `name:"use-time" default:"false" only:"solver=gibbs" instead:"half-life" help:"learn a shift for each of a user's visits"`
+
+	// Split matters only to a search. Gibbs, whose lambda is empty, makes one for its start.
+	Split string `borrow:"split" only:"lambda=auto," neutral:"random"`
+	// A given damping shows in the key through the offsets.
+	Damping settings.Tunable[float64] `borrow:"damping" only:"damping=auto"`
 }
 
 // The artifacts of the stage.
@@ -61,6 +67,15 @@ type Facts struct {
 	Lambda      float64 `json:"-"`
 	Trials      int     `json:"lambda_trials,omitempty"`
 	Noise       float64 `json:"noise,omitempty"` // gibbs's estimate of a rating's standard deviation
+
+	// Baseline says that no lambda beat the offsets alone on the validation rows. Unless the solver is gibbs,
+	// they are then the model.
+	Baseline bool `json:"baseline_won,omitempty"`
+	// FeaturesUsed is set if the search has found that the other features fit only noise. They are then zero.
+	FeaturesUsed int `json:"features_used,omitempty"`
+	// UserDamping and ItemDamping are what the fit chose, if either is not the baseline's damping.
+	UserDamping float64 `json:"user_damping,omitempty"`
+	ItemDamping float64 `json:"item_damping,omitempty"`
 }
 
 // FactsOf returns the stage's facts, or nil if it is not among the steps.
@@ -75,11 +90,11 @@ func StoppedEarly(values settings.Values, steps pipeline.Steps) bool {
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
 	reads := []pipeline.Named{split.Train, normalize.Offsets, initialize.Start}
-	if s.UseTime {
+	if s.needsTimes() {
 		reads = append(reads, split.TrainTimes)
 	}
 	return pipeline.Stage{
-		Version: 1,
+		Version: s.version(),
 		Reads:   reads,
 		Budget:  "iterations",
 		Costly:  true,
@@ -89,6 +104,18 @@ func Stage(s Settings) pipeline.Stage {
 		Do:      s.fit,
 	}
 }
+
+// version keeps what is stored for the settings whose results have never changed.
+func (s Settings) version() int {
+	if s.searches() || s.Solver == "sgd" {
+		return 2
+	}
+	return 1
+}
+
+func (s Settings) searches() bool { return s.Lambda.IsAuto() || s.Solver == "gibbs" }
+
+func (s Settings) needsTimes() bool { return s.UseTime || s.Split == ratings.ByTime }
 
 func (s Settings) chosen(steps pipeline.Steps) map[string]float64 {
 	if !s.Lambda.IsAuto() {

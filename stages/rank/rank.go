@@ -159,10 +159,7 @@ func (s Settings) problem(train ratings.Rows) *solver.RankingProblem {
 	if s.Iterations.IsAuto() {
 		p.Iterations = solver.RankingIterations
 	}
-	if s.Split == ratings.ByTime && len(train.Times.Seconds) == 0 { // as can be beside a test file
-		p.Rule.Order = ratings.Random
-	}
-	p.ChooseHalfLife = s.HalfLife.IsAuto() && p.Rule.Order == ratings.ByTime
+	p.ChooseHalfLife = s.HalfLife.IsAuto() && s.Split == ratings.ByTime && len(train.Times.Seconds) > 0
 	return p
 }
 

@@ -4,16 +4,12 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages"
 	"github.com/cofipipe/cofipipe/stages/ingest"
-	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/request"
-	"github.com/cofipipe/cofipipe/stages/internal/solver"
-	"github.com/cofipipe/cofipipe/stages/split"
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -113,65 +109,7 @@ func (grid axes) combinations() []settings.Values {
 	return all
 }
 
-// The grid of a sweep that lists nothing. Lambdas are multiples of a typical one.
-var (
-	defaultFeatures  = []string{"10", "20", "50", "100"}
-	defaultMultiples = []float64{0.35, 0.5, 0.7, 1, 1.4, 2}
-
-	defaultRankFeatures = []string{"16", "32", "64", "128"}
-	defaultConfidences  = []string{"2", "8", "32"}
-)
-
-// addDefaultAxes gives a grid of one cell some lambdas and feature counts, where they have a use.
-func (s *sweep) addDefaultAxes(ctx context.Context, grid axes) error {
-	combinations := grid.combinations()
-	if len(combinations) > 1 {
-		return nil
-	}
-	if s.subject.metric == rankingModel.metric {
-		grid.addUnlessGiven("rank-features", defaultRankFeatures)
-		grid.addUnlessGiven("rank-confidence", defaultConfidences)
-		return nil
-	}
-	values, err := request.Values(stages.Pipeline.Schema(), combinations[0])
-	if err != nil {
-		return err
-	}
-	if values.Has("features") {
-		grid.addUnlessGiven("features", defaultFeatures)
-	}
-	if !values.Has("lambda") || grid["lambda"] != nil {
-		return nil
-	}
-	typical, err := s.typicalLambda(ctx)
-	if err != nil {
-		return err
-	}
-	for _, multiple := range defaultMultiples {
-		rounded, _ := strconv.ParseFloat(strconv.FormatFloat(multiple*typical, 'g', 2, 64), 64)
-		grid["lambda"] = append(grid["lambda"], settings.FormatNumber(rounded))
-	}
-	return nil
-}
-
-func (grid axes) addUnlessGiven(name string, values []string) {
-	if grid[name] == nil {
-		grid[name] = values
-	}
-}
-
-// typicalLambda returns a lambda that suits the training rows' size and scale.
-func (s *sweep) typicalLambda(ctx context.Context) (float64, error) {
-	const damping = 3 // any usual value gives about the same spread
-	train, err := split.Train.Get(ctx, s.chain)
-	if err != nil {
-		return 0, err
-	}
-	offsets := lowrank.FitOffsets(lowrank.Baseline, damping, &train.ByUser, train.ByItem())
-	return solver.NoiseLambda(&train.ByUser, offsets.Spread(&train.ByUser)), nil
-}
-
-// addCells resolves the grid's combinations. A setting is dropped from a combination that has no use
+// addCells resolves the grid's new combinations. A setting is dropped from a combination that has no use
 // for it, and combinations that come out equal count once.
 func (s *sweep) addCells(ctx context.Context, grid axes) error {
 	schema := stages.Pipeline.Schema()
@@ -190,6 +128,9 @@ func (s *sweep) addCells(ctx context.Context, grid axes) error {
 	}
 
 	seen := map[storage.Key]bool{}
+	for _, c := range s.cells {
+		seen[stages.Pipeline.Identity(c.Job.Config)] = true
+	}
 	for _, combination := range combinations {
 		c, err := s.resolveCell(ctx, request.Useful(schema, combination).With(unused))
 		if err != nil {

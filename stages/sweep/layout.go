@@ -37,7 +37,7 @@ func followsAnother(s settings.Setting, cells []*Cell) bool {
 	if s.DefaultsBy == "" {
 		return false
 	}
-	defaults := map[any]any{} // by the other setting's value
+	defaults := map[any]any{nil: s.Typed(stages.Schema.Resolve(nil)[s.Name])} // by the other setting's value
 	for _, other := range valuesOf(cells, s.DefaultsBy) {
 		resolved := stages.Schema.Resolve(settings.Values{s.DefaultsBy: fmt.Sprint(other)})
 		defaults[other] = s.Typed(resolved[s.Name])

@@ -27,9 +27,9 @@ const (
 // Request asks for a sweep.
 type Request struct {
 	// Settings are those of a run, where a slice lists values to try. With no list, the sweep
-	// chooses some for whichever of "lambda" and "features" are not given. Lists of the rating
-	// model's settings are judged by RMSE. Those of the ranking model's, and any sweep of data
-	// without ratings, are judged by NDCG.
+	// chooses some for whichever of "lambda" and "features" are not given, and extends them while
+	// the best is at an end. Lists of the rating model's settings are judged by RMSE. Those of the
+	// ranking model's, and any sweep of data without ratings, are judged by NDCG.
 	Settings stages.Settings
 	Ratings  []stages.Rating // in place of the "input" setting
 
@@ -65,6 +65,7 @@ type sweep struct {
 	data   *request.Resolved // the request for the rows that all cells share
 	chain  *pipeline.Chain   // through split
 	cells  []*candidate
+	own    []string // the settings whose lists the sweep chose
 	record record
 
 	leakyStart string
@@ -144,7 +145,7 @@ func (s *sweep) carryOut(ctx context.Context, data request.Request, grid axes) (
 	if err != nil {
 		return nil, err
 	}
-	result, err = s.run(ctx)
+	result, err = s.run(ctx, grid)
 	return result, s.giveUpAfter(ctx, err)
 }
 
@@ -194,24 +195,18 @@ func (s *sweep) prepareData(ctx context.Context, r request.Request) (err error) 
 	return nil
 }
 
-func (s *sweep) run(ctx context.Context) (*Result, error) {
-	tasks, err := s.plan(ctx)
+func (s *sweep) run(ctx context.Context, grid axes) (*Result, error) {
+	result := &Result{Folds: s.order.Folds, Recipe: s.order.recipe(), LeakyStart: s.leakyStart}
+	err := s.scoreNewCells(ctx, result)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.chain.Save(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.keep(ctx, tasks); err != nil {
-		return nil, err
-	}
-	result := &Result{Folds: s.order.Folds, Fitted: countFits(tasks), Recipe: s.order.recipe(), LeakyStart: s.leakyStart}
-	if err := s.score(ctx, tasks); err != nil {
-		return nil, err
-	}
-	result.Verdict = s.verdict()
 	if s.order.Shards > 0 {
 		return result, s.putShard(ctx)
+	}
+	err = s.search(ctx, grid, result)
+	if err != nil {
+		return nil, err
 	}
 
 	best := slices.Index(result.Cells, result.Winner())
@@ -223,6 +218,26 @@ func (s *sweep) run(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	return result, s.putFinished(ctx, *result)
+}
+
+// scoreNewCells brings the result up to date with the sweep's cells.
+func (s *sweep) scoreNewCells(ctx context.Context, result *Result) error {
+	tasks, err := s.plan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.chain.Save(ctx); err != nil {
+		return err
+	}
+	if err := s.keep(ctx, tasks); err != nil {
+		return err
+	}
+	result.Fitted += countFits(tasks)
+	if err := s.score(ctx, tasks); err != nil {
+		return err
+	}
+	result.Verdict = s.verdict()
+	return nil
 }
 
 // verdict judges the cells that have been scored. Its axes are those of the whole grid, even in a shard.

@@ -43,7 +43,7 @@ func (before lazyChain) then(ctx context.Context, more ...pipeline.Stage) lazyCh
 	})
 }
 
-// plan returns this shard's tasks, fold by fold.
+// plan returns the tasks of this shard's unscored cells, fold by fold.
 func (s *sweep) plan(ctx context.Context) ([][]task, error) {
 	tasks := make([][]task, s.order.Folds)
 	for number := range tasks {
@@ -62,7 +62,8 @@ func (s *sweep) planFold(ctx context.Context, f fold) (tasks []task, err error) 
 	folded := data.then(ctx, f.stage())
 	starts := map[storage.Key]lazyChain{}
 	for number, c := range s.cells {
-		if s.order.Shards > 0 && number%s.order.Shards != s.order.Shard-1 {
+		isAnotherShards := s.order.Shards > 0 && number%s.order.Shards != s.order.Shard-1
+		if isAnotherShards || c.score != nil {
 			continue
 		}
 		start := c.startKey()

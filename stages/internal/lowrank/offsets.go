@@ -3,6 +3,7 @@ package lowrank
 import (
 	"math"
 
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -18,19 +19,26 @@ const baselinePasses = 4
 
 // FitOffsets learns offsets of the given kind from ratings held both ways.
 func FitOffsets(kind string, damping float64, byUser, byItem *ratings.Matrix) Offsets {
-	o := Offsets{Kind: kind, Users: make([]float32, byUser.Rows()), Items: make([]float32, byItem.Rows())}
 	mean := float32(byUser.Summarize().Mean)
-	switch kind {
-	case None:
-		o.Unrated = mean
+	o := Offsets{Kind: kind, Mean: mean, Damping: damping}
+	if kind == None {
+		o = Offsets{Kind: kind, Unrated: mean}
+	}
+	return o.Refit(o.Dampings(), byUser, byItem, tune.Held{})
+}
+
+// Refit returns the offsets of the same kind and mean that the ratings give without the held ones.
+func (o Offsets) Refit(dampings Dampings, byUser, byItem *ratings.Matrix, held tune.Held) Offsets {
+	o.Damping = dampings.Users // it is kept for new users
+	o.Users = make([]float32, byUser.Rows())
+	o.Items = make([]float32, byItem.Rows())
+	switch o.Kind {
 	case ItemMean:
-		o.Mean = mean
-		dampedMeans(o.Items, byItem, mean, o.Users, 0)
+		o.setMeans(o.Items, byItem, held.ByItem, o.Users, 0)
 	case Baseline:
-		o.Mean, o.Damping = mean, damping
 		for range baselinePasses {
-			dampedMeans(o.Items, byItem, mean, o.Users, damping)
-			dampedMeans(o.Users, byUser, mean, o.Items, damping)
+			o.setMeans(o.Items, byItem, held.ByItem, o.Users, dampings.Items)
+			o.setMeans(o.Users, byUser, held.ByUser, o.Items, dampings.Users)
 		}
 	}
 	return o
@@ -39,30 +47,38 @@ func FitOffsets(kind string, damping float64, byUser, byItem *ratings.Matrix) Of
 // Learned says whether a fit goes on refining the offsets.
 func (o *Offsets) Learned() bool { return o.Kind == Baseline }
 
-func dampedMeans(dst []float32, m *ratings.Matrix, mean float32, columns []float32, damping float64) {
-	m.EachRow(func(r int) {
-		index, values := m.Row(r)
-		sum := 0.0
+// setMeans sets each row's offset to the damped mean of what the columns' offsets leave of its ratings.
+func (o *Offsets) setMeans(dst []float32, m *ratings.Matrix, held tune.HeldRows, columns []float32, damping float64) {
+	mean := o.Mean
+	sum := func(index []int32, values []float32) (sum float64) {
 		for j, c := range index {
 			sum += float64(values[j] - mean - columns[c])
 		}
-		if len(index) > 0 {
-			dst[r] = float32(sum / (float64(len(index)) + damping))
+		return sum
+	}
+	m.EachRow(func(r int) {
+		heldIndex, heldValues := held.Row(r)
+		count := m.Count(r) - len(heldIndex)
+		if count > 0 {
+			dst[r] = float32((sum(m.Row(r)) - sum(heldIndex, heldValues)) / (float64(count) + damping))
 		}
 	})
 }
 
+// Squares sums the squares of one user's ratings less their offsets.
+func (o *Offsets) Squares(byUser *ratings.Matrix, u int) (sum float64) {
+	index, values := byUser.Row(u)
+	offset := o.Mean + o.Users[u]
+	for j, i := range index {
+		residual := float64(values[j] - offset - o.Items[i])
+		sum += residual * residual
+	}
+	return sum
+}
+
 // Spread is the root mean square of the ratings less their offsets, or 1 if nothing is left.
 func (o *Offsets) Spread(byUser *ratings.Matrix) float64 {
-	squares := byUser.Sum(func(u int) (sum float64) {
-		index, values := byUser.Row(u)
-		offset := o.Mean + o.Users[u]
-		for j, i := range index {
-			residual := float64(values[j] - offset - o.Items[i])
-			sum += residual * residual
-		}
-		return sum
-	})
+	squares := byUser.Sum(func(u int) float64 { return o.Squares(byUser, u) })
 	if squares == 0 {
 		return 1
 	}

@@ -42,6 +42,7 @@ func (a *als) step(int) float64 {
 func (a *als) regressions(s *side) *regressions {
 	return &regressions{
 		ratings:       s.ratings,
+		held:          s.held,
 		vectors:       s.vectors,
 		fixed:         s.other.vectors,
 		targets:       a.targets,

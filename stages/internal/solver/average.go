@@ -123,18 +123,42 @@ func (a *average) truncate() {
 	svd.Transform(a.items, toItems)
 }
 
-// model returns the mean as an ordinary model, in the ratings' own scale.
+// centre moves what all users share into the items' offsets, which leaves their predictions as they are. The chain
+// is free to put it on either side, but an unknown user gets the items' offsets alone.
+func (a *average) centre() {
+	users := a.users
+	users.Rows = len(a.userWeights)
+	shared := kernel.NewVector(users.Columns)
+	for u := range users.Rows {
+		kernel.Add(shared, 1/float32(users.Rows), users.Row(u))
+	}
+	sharedOffset := mean(a.userOffsets()[:users.Rows])
+	takeOut := func(r int, row []float32) {
+		kernel.Add(row, -1, shared)
+		a.userOffsets()[r] -= sharedOffset
+	}
+	users.EachRow(takeOut)
+	priorCentre := a.users.Rows - 1
+	takeOut(priorCentre, a.users.Row(priorCentre))
+	a.items.EachRow(func(i int, row []float32) { a.itemOffsets()[i] += sharedOffset + kernel.Dot(shared, row) })
+}
+
+// model returns the mean as an ordinary model, in the ratings' own scale, and as far from the baseline as it is trusted.
 func (a *average) model(g *gibbs) *lowrank.Model {
-	rootOfUnit := float32(math.Sqrt(g.unit))
-	kernel.Scale(a.users.Data, rootOfUnit, a.users.Data)
-	kernel.Scale(a.items.Data, rootOfUnit, a.items.Data)
-	kernel.Scale(a.offsets.Data, float32(g.unit), a.offsets.Data)
+	if g.problem.Offsets.Learned() {
+		a.centre()
+	}
+	unit := g.unit * g.trust
+	kernel.Scale(a.users.Data, float32(math.Sqrt(unit)), a.users.Data)
+	kernel.Scale(a.items.Data, float32(math.Sqrt(unit)), a.items.Data)
+	kernel.Scale(a.offsets.Data, float32(unit), a.offsets.Data)
 	users := a.users
 	users.Rows = g.userMeans.Rows
 	offsets := g.problem.Offsets
 	if offsets.Learned() {
-		offsets.Users = a.userOffsets()[:users.Rows]
-		offsets.Items = a.itemOffsets()[:a.items.Rows]
+		offsets.Users = addTo(a.userOffsets(), float32(1-g.trust), offsets.Users)
+		offsets.Unrated = mean(a.itemOffsets()[:a.items.Rows])
+		offsets.Items = addTo(a.itemOffsets(), float32(1-g.trust), offsets.Items)
 		offsets.Damping = a.damping
 	}
 	return &lowrank.Model{
@@ -152,7 +176,7 @@ func (a *average) newUserPrior(g *gibbs) lowrank.Prior {
 	implicit.EachRow(func(j int, row []float32) { row[a.rank] = a.userOffsets()[users+j] })
 	meanSquaredLength := svd.Gram(a.items, a.items.Rows, a.itemWeights).Trace() / float64(a.items.Rows)
 	return lowrank.Prior{
-		Lambda:    newUserRidge * a.noiseVariance * meanSquaredLength / a.priorVariance,
+		Lambda:    newUserRidge * a.noiseVariance * meanSquaredLength / a.priorVariance / g.trust,
 		Exponent:  newUserExponent,
 		MeanCount: g.users.meanCount(),
 		Implicit:  implicit.Pack(a.rank + 1),

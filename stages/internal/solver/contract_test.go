@@ -11,6 +11,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -21,7 +22,7 @@ func started(t *testing.T, p Problem, byUser ratings.Matrix, rank int) *Problem 
 	p.ByUser = &byUser
 	p.ByItem = new(byUser.Transposed())
 	p.Offsets = lowrank.FitOffsets(lowrank.Baseline, 3, p.ByUser, p.ByItem)
-	start, _, err := svd.Residuals(t.Context(), p.ByUser, p.ByItem, &p.Offsets, rank, 1)
+	start, _, err := svd.Residuals(t.Context(), p.ByUser, p.ByItem, tune.Held{}, &p.Offsets, rank, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +81,7 @@ func checkContract(t *testing.T, fit fitFunc, continues bool) {
 		}
 	}
 	check("on 7 threads", 7, nil)
-	check("after interruptions", 3, nil, 1, 2, 7, 15, 22)
+	check("after interruptions", 3, nil, 1, 2, 4, 5, 6, 7, 10, 15, 22)
 	if !continues {
 		return
 	}
@@ -106,6 +107,7 @@ func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 	}{
 		"als":              {solver: "als"},
 		"als with search":  {solver: "als", search: true},
+		"gibbs with search":  {solver: "gibbs", search: true},
 		"lbfgs":            {solver: "lbfgs"},
 		"frozen lbfgs":     {solver: "lbfgs", freeze: "items"},
 		"sgd":              {solver: "sgd"},
@@ -114,15 +116,14 @@ func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkContract(t, func(ctx context.Context, iterations int, driver Driver) (any, *Checkpoint, error) {
-				p := problem(t, medium, c.solver, 5)
+				p := problem(t, medium, c.solver, 8)
 				p.Freeze = c.freeze
 				p.Seconds = c.seconds
 				p.Iterations = iterations
 				if c.search {
-					p.Holdout = func() (*Problem, *ratings.Matrix, error) {
-						marks := ratings.Rule{Order: ratings.Random}.Mark(data.Table, nil, 0, 0.1)
-						return started(t, *p, p.ByUser.Select(marks, false), 5), new(p.ByUser.Select(marks, true)), nil
-					}
+					held := tune.Hold(ratings.Rows{Table: data.Table}, ratings.Rule{Order: ratings.Random}, 0.1)
+					p.Search = &Search{Held: held, FromSVD: true, ByTime: true}
+					p.ChooseDampings = true
 				}
 				result, err := Fit(ctx, p, driver)
 				if err != nil {
@@ -167,5 +168,36 @@ func TestGibbsRecoversTheNoise(t *testing.T) {
 		p := problem(t, testkit.Shape{Users: 300, Items: 200, Density: 0.4, Noise: noise, Seed: 2}, "gibbs", 8)
 		p.Iterations = 60
 		testkit.Near(t, "the noise", fitted(t, p).Model.Noise, noise, 0.04*noise)
+	}
+}
+
+func TestTheSearchDropsTheFactorsThatFitOnlyNoise(t *testing.T) {
+	const rank, features = 3, 12
+	train := testkit.Tabulate(testkit.World{Users: 500, Items: 300, Count: 20000, Rank: rank, Noise: 0.3, Seed: 1}.Ratings())
+	for _, solver := range []string{"als", "lbfgs", "sgd"} {
+		p := started(t, Problem{Solver: solver, Exponent: 0.5, Iterations: 20}, train.Table.ByUser, features)
+		p.Search = &Search{Held: tune.Hold(train, ratings.Rule{Order: ratings.Random}, 0.1), FromSVD: true}
+		r := fitted(t, p)
+		dropped := r.Model.Factors.Item(0)[rank:]
+		if r.Kept != rank || slices.Max(dropped) != 0 || slices.Min(dropped) != 0 {
+			t.Errorf("%s kept %d factors, and has %v in the others", solver, r.Kept, dropped)
+		}
+	}
+}
+
+func TestOnlyVisitsThatRatingsShareAreKept(t *testing.T) {
+	const week = 7 * 86400
+	p := problem(t, medium, "gibbs", 3)
+	p.Iterations = 2
+	for j := range p.ByUser.Index {
+		p.Seconds = append(p.Seconds, uint32(j%1000)*week)
+	}
+	if visits := fitted(t, p).Model.Visits; len(visits) > 0 {
+		t.Errorf("ratings a week apart have visits of %d lengths", len(visits))
+	}
+	clear(p.Seconds[:p.ByUser.Count(0)])
+	visits := fitted(t, p).Model.Visits
+	if len(visits) != len(windowSeconds) || len(visits[0].Shift) != 1 {
+		t.Errorf("with one user's ratings all at once, the visits are of %d lengths", len(visits))
 	}
 }

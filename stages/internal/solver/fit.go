@@ -28,9 +28,8 @@ type Problem struct {
 	Iterations       int
 	Tolerance        float64 // stop when an iteration lowers J by less than this share
 
-	// Holdout, if set, makes the fit choose Lambda. It returns the same problem on part of the
-	// ratings, with offsets and start made from that part alone, and the rest by user.
-	Holdout func() (*Problem, *ratings.Matrix, error)
+	Search         *Search // nil to use Lambda
+	ChooseDampings bool    // in place of the offsets' own
 }
 
 // Result is a finished fit. The model has no ids, counts or range yet.
@@ -51,7 +50,7 @@ type ratingSolver interface {
 
 // Fit solves the problem.
 func Fit(ctx context.Context, p *Problem, driver Driver) (*Result, error) {
-	l := newLoop(driver, Progress{Searching: p.Holdout != nil, Lambda: p.Lambda})
+	l := newLoop(driver, Progress{Searching: p.Search != nil, Lambda: p.Lambda})
 	result, err := fit(ctx, l, p)
 	if errors.Is(err, ErrDiverged) {
 		return nil, fmt.Errorf("%w at iteration %d: try another --lambda, --init or --solver", err, len(l.Objectives))
@@ -60,13 +59,27 @@ func Fit(ctx context.Context, p *Problem, driver Driver) (*Result, error) {
 }
 
 func fit(ctx context.Context, l *loop, p *Problem) (*Result, error) {
+	if !p.ChooseDampings {
+		l.Dampings = p.Offsets.Dampings()
+	} else if l.From == nil {
+		l.Dampings = chooseDampings(p)
+	}
+	o := newObjective(p.withDampings(l.Dampings), l.Dampings)
 	if l.Searching {
-		err := searchLambda(ctx, l, p)
+		err := searchLambda(ctx, l, o)
 		if err != nil {
 			return nil, err
 		}
+		l.Searching = false
 	}
-	s := newSolver(p, l.Lambda)
+	if l.Baseline {
+		o.keepBaseline()
+	}
+	if p.Solver == "sgd" {
+		l.patience = sgdPatience
+	}
+	o.setLambda(l.Lambda)
+	s := newSolver(o, &l.Progress)
 	err := l.iterate(ctx, s, p.Iterations, p.Tolerance)
 	if err != nil {
 		return nil, err
@@ -92,16 +105,17 @@ func fit(ctx context.Context, l *loop, p *Problem) (*Result, error) {
 	}, nil
 }
 
-func newSolver(p *Problem, lambda float64) ratingSolver {
-	o := newObjective(p)
-	o.setLambda(lambda)
-	switch p.Solver {
+func newSolver(o *objective, progress *Progress) ratingSolver {
+	switch o.problem.Solver {
 	case "lbfgs":
 		return newLBFGS(o)
 	case "gibbs":
-		return newGibbs(o)
+		return newGibbs(o, progress.unexplained(o.unit), 1-progress.Distrust)
 	case "sgd":
-		return newSGD(o)
+		if len(progress.Trials) > 0 {
+			return newSGD(o, lateRate)
+		}
+		return newSGD(o, firstRate)
 	}
 	return newALS(o)
 }

@@ -36,6 +36,7 @@ type gibbs struct {
 	userPrior, itemPrior *prior
 	visits               *visits
 	average              *average
+	trust                float64 // see samplerTrust
 	precision            float64
 	userPrecisions       kernel.Matrix // one row
 
@@ -46,15 +47,17 @@ type gibbs struct {
 	userSquares     []float64     // each user's squared errors
 }
 
-func newGibbs(o *objective) *gibbs {
+func newGibbs(o *objective, unexplained, trust float64) *gibbs {
+	o.turn(o.principalAxes(), o.rank) // each column has a prior of its own
 	users := o.users.vectors.Rows
 	g := &gibbs{
 		objective:       o,
-		userPrior:       newPrior(&o.users),
-		itemPrior:       newPrior(&o.items),
+		userPrior:       newPrior(&o.users, unexplained),
+		itemPrior:       newPrior(&o.items, unexplained),
 		visits:          newVisits(o),
 		average:         newAverage(o),
-		precision:       1,
+		trust:           trust,
+		precision:       1 / unexplained,
 		userPrecisions:  kernel.NewMatrix(1, users),
 		weightedUsers:   kernel.NewMatrix(users, o.columns()),
 		weightedTargets: make([]float32, len(o.items.ratings.Index)),
@@ -86,8 +89,8 @@ func (g *gibbs) step(iteration int) float64 {
 	// These share nothing that changes, and each has a part that only one core can do.
 	rest := []func(){
 		g.average.truncate,
-		func() { g.userPrior.sample(stream(drawUserPrior), iteration) },
-		func() { g.itemPrior.sample(stream(drawItemPrior), iteration) },
+		func() { g.userPrior.sample(stream(drawUserPrior)) },
+		func() { g.itemPrior.sample(stream(drawItemPrior)) },
 		func() { g.visits.sample(g, iteration) },
 	}
 	parallel.For(len(rest), func(task int) { rest[task]() })

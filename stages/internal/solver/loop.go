@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 )
 
 // Checkpoints are spaced so that they take a twentieth of the time, within these limits.
@@ -25,6 +26,11 @@ type Progress struct {
 	Searching  bool      // the search is not over
 	Lambda     float64   // in use, once the search is over
 	Objectives []float64 // after each iteration
+
+	Dampings lowrank.Dampings // in use
+	Kept     int              // how many factors the search has kept, or zero for all
+	Baseline bool             // no trial beat the baseline
+	Distrust float64          // how far the predictions of gibbs are to move back to the baseline, from 0 to 1
 
 	Ranking RankingProgress // takes the place of Trials and Lambda in a fit of the ranking model
 }
@@ -83,6 +89,7 @@ type solver interface {
 type loop struct {
 	Driver
 	Progress
+	patience int // how many more iterations than the last must have changed the objective little, to converge
 	nextSave time.Time
 }
 
@@ -94,15 +101,22 @@ func newLoop(driver Driver, begin Progress) *loop {
 	return &loop{Driver: driver, Progress: begin, nextSave: time.Now().Add(shortestSaveGap)}
 }
 
-// run restores the state from the checkpoint, if there is one, and steps until done.
-func (l *loop) run(ctx context.Context, s state, done func() bool, step func() error) error {
-	if l.From != nil {
-		s.restore(l.From)
-		l.From = nil
+// resume restores the state from the checkpoint, and says whether there was one.
+func (l *loop) resume(s state) bool {
+	if l.From == nil {
+		return false
 	}
+	s.restore(l.From)
+	l.From = nil
+	return true
+}
+
+// run resumes, and steps until done.
+func (l *loop) run(ctx context.Context, s state, done func() bool, step func() error) error {
+	l.resume(s)
 	for !done() {
 		if ctx.Err() != nil {
-			return errors.Join(ctx.Err(), l.save(s))
+			return l.interrupt(ctx, s)
 		}
 		err := l.saveIfDue(s)
 		if err != nil {
@@ -127,13 +141,23 @@ func (l *loop) iterate(ctx context.Context, s solver, budget int, tolerance floa
 	})
 }
 
-// converged says whether the last iteration changed the objective by no more than the given share of it.
-func (p *Progress) converged(tolerance float64) bool {
-	n := len(p.Objectives)
+// converged says whether the last iterations changed the objective by no more than the given share of it.
+func (l *loop) converged(tolerance float64) bool {
+	for back := range min(l.patience, len(l.Objectives)) + 1 {
+		if !isLevel(l.Objectives[:len(l.Objectives)-back], tolerance) {
+			return false
+		}
+	}
+	return true
+}
+
+// isLevel says whether the last objective is within the given share of the one before.
+func isLevel(objectives []float64, tolerance float64) bool {
+	n := len(objectives)
 	if n < 2 || tolerance <= 0 {
 		return false
 	}
-	before, after := p.Objectives[n-2], p.Objectives[n-1]
+	before, after := objectives[n-2], objectives[n-1]
 	return math.Abs(before-after) <= tolerance*after
 }
 
@@ -146,6 +170,11 @@ func (l *loop) checkpoint(s state) *Checkpoint {
 		c.Numbers = append(c.Numbers, *number)
 	}
 	return c
+}
+
+// interrupt saves the state of a fit whose context has ended, and returns the error with which to stop.
+func (l *loop) interrupt(ctx context.Context, s state) error {
+	return errors.Join(ctx.Err(), l.save(s))
 }
 
 func (l *loop) saveIfDue(s state) error {

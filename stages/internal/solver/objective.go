@@ -7,6 +7,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -39,6 +40,7 @@ type objective struct {
 // side is the users or the items.
 type side struct {
 	ratings      *ratings.Matrix
+	held         tune.HeldRows // during a search, the ratings that als must not learn from
 	tasks        []int
 	vectors      kernel.Matrix
 	other        *side
@@ -49,7 +51,7 @@ type side struct {
 	frozen       bool
 }
 
-func newObjective(p *Problem) *objective {
+func newObjective(p *Problem, dampings lowrank.Dampings) *objective {
 	rank := p.Start.Rank
 	o := &objective{
 		problem:    p,
@@ -61,19 +63,20 @@ func newObjective(p *Problem) *objective {
 	copy(o.isFactor, ones(rank))
 	o.users = side{ratings: p.ByUser, other: &o.items, offsetColumn: rank, frozen: p.Freeze == "users"}
 	o.items = side{ratings: p.ByItem, other: &o.users, offsetColumn: rank + 1, frozen: p.Freeze == "items"}
-	o.load(&o.users, p.Start.Users, p.Offsets.Users)
-	o.load(&o.items, p.Start.Items, p.Offsets.Items)
+	o.prepare(&o.users, dampings.Users)
+	o.prepare(&o.items, dampings.Items)
+	o.place(p.Start, p.Offsets, everyRow)
 	return o
 }
 
 // columns is the length of a row.
 func (o *objective) columns() int { return o.rank + offsetColumns }
 
-// load lays out one side's factors and offsets as rows, in units.
-func (o *objective) load(s *side, factors, offsets []float32) {
+// prepare gives a side its penalties, and room for its rows.
+func (o *objective) prepare(s *side, damping float64) {
 	s.tasks = parallel.Tasks(s.ratings.Start)
 	s.damping = kernel.NewVector(o.columns())
-	s.damping[s.offsetColumn] = float32(o.problem.Offsets.Damping)
+	s.damping[s.offsetColumn] = float32(damping)
 	s.isLearned = kernel.NewVector(o.columns())
 	if !s.frozen {
 		copy(s.isLearned, o.isFactor)
@@ -83,16 +86,36 @@ func (o *objective) load(s *side, factors, offsets []float32) {
 	}
 	s.weights = make([]float32, s.ratings.Rows())
 	s.vectors = kernel.NewMatrix(s.ratings.Rows(), o.columns())
-	s.vectors.EachRow(func(r int, row []float32) {
-		copy(row, factors[r*o.rank:][:o.rank])
-		kernel.Scale(row, float32(1/math.Sqrt(o.unit)), row)
-		row[s.offsetColumn] = offsets[r] / float32(o.unit)
-		row[s.other.offsetColumn] = 1
+	s.ratings.EachRow(func(r int) {
 		s.weights[r] = float32(lowrank.Weight(s.ratings.Count(r), s.meanCount(), o.problem.Exponent))
 	})
 }
 
-// unload is the reverse of load. Factors and offsets that were not learned are returned as given.
+func everyRow(*side, int) bool { return true }
+
+// place lays out factors and offsets as the chosen rows, in units.
+func (o *objective) place(factors lowrank.Factors, offsets lowrank.Offsets, chosen func(s *side, r int) bool) {
+	scale := float32(1 / math.Sqrt(o.unit))
+	placeSide := func(s *side, vector func(r int) []float32, offsets []float32) {
+		s.vectors.EachRow(func(r int, row []float32) {
+			if !chosen(s, r) {
+				return
+			}
+			copy(row, vector(r))
+			kernel.Scale(row, scale, row)
+			o.placeOffset(s, row, offsets[r])
+		})
+	}
+	placeSide(&o.users, factors.User, offsets.Users)
+	placeSide(&o.items, factors.Item, offsets.Items)
+}
+
+func (o *objective) placeOffset(s *side, row []float32, offset float32) {
+	row[s.offsetColumn] = offset / float32(o.unit)
+	row[s.other.offsetColumn] = 1
+}
+
+// unload is the reverse of place. Factors and offsets that were not learned are returned as given.
 func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []float32) {
 	if !s.frozen {
 		factors = make([]float32, len(factors))
@@ -127,7 +150,7 @@ func (o *objective) finish() (*lowrank.Model, float64) {
 
 // exactValue returns J, in units, from a pass over the ratings.
 func (o *objective) exactValue() float64 {
-	return o.squaredErrors(o.users.ratings)/2 + o.penalty(&o.users) + o.penalty(&o.items)
+	return o.squaredErrors()/2 + o.penalty(&o.users) + o.penalty(&o.items)
 }
 
 func (o *objective) setLambda(lambda float64) { o.lambda = float32(lambda / o.unit) }
@@ -171,8 +194,9 @@ func (o *objective) penalty(s *side) float64 {
 	})
 }
 
-// squaredErrors sums the squared errors on any ratings by user.
-func (o *objective) squaredErrors(byUser *ratings.Matrix) float64 {
+// squaredErrors sums the squared errors on all the ratings.
+func (o *objective) squaredErrors() float64 {
+	byUser := o.users.ratings
 	return parallel.SumRows(o.users.tasks, func(u int) float64 {
 		return float64(kernel.Squares(o.users.vectors.Row(u), o.items.vectors, o.targets(byUser.Row(u))))
 	})

@@ -41,7 +41,7 @@ func textbook(p *Problem, f lowrank.Factors, o lowrank.Offsets) (j float64) {
 
 // gradients returns J, and its gradient in the first item's and the first user's vector and offset.
 func gradients(p *Problem) (j float64, item, user []float64) {
-	o := newObjective(p)
+	o := newObjective(p, p.Offsets.Dampings())
 	o.setLambda(p.Lambda)
 	l := newLBFGS(o)
 	j = l.inRatingScale(l.evaluate())

@@ -7,10 +7,10 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
-// Sampled variances grow very slowly from a small start. So for the first iterations those of the factors are
-// held near where real ratings settle, in units of the residuals' variance over the root of the rank.
+// Sampled variances grow very slowly from a small start, and shrink as slowly from a large one. So a factor's
+// variance starts as that of its column, plus about what real ratings leave room for. That is in units of
+// the variance that the start leaves unexplained, over the root of the rank.
 const (
-	heldIterations        = 4
 	firstVariance         = 0.2
 	firstImplicitVariance = 0.12
 )
@@ -27,6 +27,8 @@ const (
 //
 //	row ~ Normal(centre + Σ y_j / √n, 1 / ρ)        y_j ~ Normal(0, 1 / ρ′)        centre ~ Normal(0, 1)
 //
+// A row with one rating has no sum: it would take a part of its partner's offset, which unknown rows then lack.
+//
 // In the code y is implicit, 1/√n is shares, ρ is deviationPrecisions and ρ′ is implicitPrecisions.
 type prior struct {
 	side       *side
@@ -38,7 +40,7 @@ type prior struct {
 	squaredShares []float32 // their sum of squares for each row of the other side
 }
 
-func newPrior(s *side) *prior {
+func newPrior(s *side, unexplained float64) *prior {
 	others, columns := s.other.ratings, s.vectors.Columns
 	p := &prior{
 		side:          s,
@@ -48,10 +50,11 @@ func newPrior(s *side) *prior {
 		shares:        make([]float32, len(others.Index)),
 		squaredShares: make([]float32, others.Rows()),
 	}
-	rootOfRank := float32(math.Sqrt(float64(columns - offsetColumns)))
+	room := float32(unexplained / math.Sqrt(float64(columns-offsetColumns)))
+	variances := columnSquares(s.vectors, func(int) float32 { return 1 / float32(s.vectors.Rows) })
 	for f := range columns {
-		p.deviationPrecisions()[f] = rootOfRank / firstVariance
-		p.implicitPrecisions()[f] = rootOfRank / firstImplicitVariance
+		p.deviationPrecisions()[f] = 1 / (variances[f] + firstVariance*room)
+		p.implicitPrecisions()[f] = 1 / (firstImplicitVariance * room)
 	}
 	p.deviationPrecisions()[s.offsetColumn] = pinned
 	if s.learns(s.offsetColumn) {
@@ -60,7 +63,9 @@ func newPrior(s *side) *prior {
 	rowShares := make([]float32, s.vectors.Rows)
 	p.deviations.EachRow(func(r int, row []float32) {
 		kernel.Multiply(row, s.vectors.Row(r), s.isLearned)
-		rowShares[r] = float32(1 / math.Sqrt(float64(s.ratings.Count(r))))
+		if s.ratings.Count(r) > 1 {
+			rowShares[r] = float32(1 / math.Sqrt(float64(s.ratings.Count(r))))
+		}
 	})
 	others.EachRow(func(j int) {
 		for at := others.Start[j]; at < others.Start[j+1]; at++ {
@@ -88,7 +93,7 @@ type term struct {
 }
 
 // sample draws each implicit vector in turn, then the centre, then the precisions.
-func (p *prior) sample(stream *random.Stream, iteration int) {
+func (p *prior) sample(stream *random.Stream) {
 	others := p.side.other.ratings
 	scratch := kernel.NewMatrix(2, p.implicit.Columns)
 	for j := range others.Rows() {
@@ -112,8 +117,8 @@ func (p *prior) sample(stream *random.Stream, iteration int) {
 
 	withoutCentre := p.implicit
 	withoutCentre.Rows--
-	p.samplePrecisions(stream, iteration, p.deviationPrecisions(), p.deviations)
-	p.samplePrecisions(stream, iteration, p.implicitPrecisions(), withoutCentre)
+	p.samplePrecisions(stream, p.deviationPrecisions(), p.deviations)
+	p.samplePrecisions(stream, p.implicitPrecisions(), withoutCentre)
 }
 
 // sampleTerm draws a term's vector, and keeps the deviations up to date. Scratch has two rows.
@@ -135,10 +140,9 @@ func (p *prior) sampleTerm(stream *random.Stream, scratch kernel.Matrix, t term)
 }
 
 // samplePrecisions draws the precision of each learned column of m.
-func (p *prior) samplePrecisions(stream *random.Stream, iteration int, precisions []float32, m kernel.Matrix) {
+func (p *prior) samplePrecisions(stream *random.Stream, precisions []float32, m kernel.Matrix) {
 	for f, squares := range columnSquares(m, func(int) float32 { return 1 }) {
-		held := iteration < heldIterations && f != p.side.offsetColumn
-		if p.side.learns(f) && !held {
+		if p.side.learns(f) {
 			precisions[f] = float32(samplePrecision(stream, float64(m.Rows), float64(squares)))
 		}
 	}

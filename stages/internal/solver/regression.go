@@ -2,6 +2,7 @@ package solver
 
 import (
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -28,6 +29,7 @@ const (
 // dᵀHd curvature, α length and ω relaxation.
 type regressions struct {
 	ratings        *ratings.Matrix
+	held           tune.HeldRows // some of the ratings, whose terms are taken out of f again
 	vectors, fixed kernel.Matrix
 	targets        func(index []int32, values []float32) kernel.Targets
 	setRidge       func(ridge []float32, r int)
@@ -48,13 +50,14 @@ type regression struct {
 	ridge, preconditioner    []float32
 	gradient, preconditioned []float32
 	direction, product       []float32
+	heldPart                 []float32 // of the gradient or the product
 	squaredNorm, curvature   float32
 	value                    float64 // of f
 	stepsLeft                int
 }
 
 func newRegression(columns int) regression {
-	m := kernel.NewMatrix(6, columns)
+	m := kernel.NewMatrix(7, columns)
 	return regression{
 		ridge:          m.Row(0),
 		gradient:       m.Row(1),
@@ -62,6 +65,7 @@ func newRegression(columns int) regression {
 		preconditioned: m.Row(3),
 		direction:      m.Row(4),
 		product:        m.Row(5),
+		heldPart:       m.Row(6),
 	}
 }
 
@@ -105,6 +109,29 @@ func (all *regressions) begin(batch []regression, first int, tiling kernel.Tilin
 		g := &batch[r-first]
 		g.value += float64(kernel.Gradient(g.gradient, all.vectors.Row(r), all.fixed, all.targets(index, values))) / 2
 	})
+	all.visitHeld(batch, first, func(g *regression, r int, index []int32, values []float32) {
+		g.value -= float64(g.subtract(g.gradient, all.vectors.Row(r), all.fixed, all.targets(index, values))) / 2
+	})
+}
+
+// visitHeld passes on the held ratings of a batch.
+func (all *regressions) visitHeld(batch []regression, first int,
+	do func(g *regression, r int, index []int32, values []float32),
+) {
+	for j := range batch {
+		index, values := all.held.Row(first + j)
+		if len(index) > 0 {
+			do(&batch[j], first+j, index, values)
+		}
+	}
+}
+
+// subtract is kernel.Gradient with the other sign.
+func (g *regression) subtract(dst, x []float32, fixed kernel.Matrix, t kernel.Targets) float32 {
+	clear(g.heldPart)
+	squares := kernel.Gradient(g.heldPart, x, fixed, t)
+	kernel.Add(dst, -1, g.heldPart)
+	return squares
 }
 
 // chooseDirections says whether any row of the batch has a step worth taking.
@@ -148,6 +175,11 @@ func (all *regressions) step(batch []regression, first int, tiling kernel.Tiling
 			g.curvature += kernel.Gradient(g.product, g.direction, all.fixed, zeros)
 		case g.stepsLeft == 1: // the last step needs no Hd
 			g.curvature += kernel.Squares(g.direction, all.fixed, zeros)
+		}
+	})
+	all.visitHeld(batch, first, func(g *regression, _ int, index []int32, values []float32) {
+		if g.stepsLeft > 0 {
+			g.curvature -= g.subtract(g.product, g.direction, all.fixed, kernel.Targets{Index: index, Values: values})
 		}
 	})
 	for j := range batch {

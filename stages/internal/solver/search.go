@@ -6,14 +6,26 @@ import (
 	"math"
 	"slices"
 
+	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/svd"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
-// Trial is one value of λ and its RMSE on the rows held out from the training rows.
+// Search asks a fit to choose its λ on validation rows, and to go on from the vectors of the trials.
+type Search struct {
+	Held    tune.Held
+	FromSVD bool // the start has seen the held rows, so the trials need one of their own
+	ByTime  bool // the held rows are the newest
+}
+
+// Trial is one value of λ and how it did on the validation rows.
 type Trial struct {
-	Lambda float64 `json:"lambda"`
-	RMSE   float64 `json:"rmse"`
+	Lambda, RMSE  float64
+	Kept          int  // as in Progress
+	BeatsBaseline bool // by more than the standard error of the difference
 }
 
 const (
@@ -21,14 +33,21 @@ const (
 	firstShare = 0.85
 	// frozenRatings is how many ratings the first λ is worth when one side is frozen, and so sets the scale.
 	frozenRatings = 10
-	// trialRatio is the ratio of one trial's λ to its neighbour's.
+	// trialRatio is the ratio of one trial's λ to the next one's.
 	trialRatio = 1.25
-	// levelRatio is the largest ratio of two trials' errors at which the error counts as level.
-	levelRatio = 1.00001
 	mostTrials = 40
-	// A trial continues from the last one's vectors. The first has only the start, and needs longer.
-	firstTrialIterations = 3
-	trialIterations      = 2
+	// The baseline's RMSE on typical validation rows is more than this share of that on the training rows.
+	typicalSpread = 0.7
+	// A step must lower the RMSE by this share of the baseline's.
+	leastTrialGain = 2e-4
+)
+
+// A trial goes on from the last one's vectors, until J changes by less than trialTolerance. It overshoots less
+// than a whole fit does, since the error on the validation rows swings with each overshoot.
+const (
+	trialTolerance      = 6e-3
+	mostTrialIterations = 8
+	trialRelaxation     = 1.25
 )
 
 // NoiseLambda is about the largest singular value that the ratings would have if they were noise
@@ -38,53 +57,99 @@ func NoiseLambda(m *ratings.Matrix, spread float64) float64 {
 	return spread * (math.Sqrt(n/float64(m.Rows())) + math.Sqrt(n/float64(m.Columns)))
 }
 
-// searchLambda chooses λ. From a typical value it walks whichever way the held-out error falls, until
-// the error rises or levels off. Every solver of J has the same minimum, so it uses the quickest.
-func searchLambda(ctx context.Context, l *loop, p *Problem) error {
-	inner, held, err := p.Holdout()
+// search chooses λ. Every solver of J has the same minimum, so it uses the quickest. A search that is resumed
+// walks again, finds its first trials done, and goes on from the vectors of the last.
+type search struct {
+	*als
+	loop     *loop
+	held     *ratings.Matrix // by user
+	baseline lowrank.Offsets // made without the held rows
+}
+
+// searchLambda sets the loop's λ, and leaves in o the vectors from which to fit it.
+func searchLambda(ctx context.Context, l *loop, o *objective) error {
+	p, first := o.problem, o.firstLambda()
+	held := p.Search.Held
+	if held.IsEmpty() {
+		l.Lambda = tune.Round(first)
+		return nil
+	}
+	s := &search{als: newALS(o), loop: l, held: held.ByUser.Matrix}
+	s.baseline = p.Offsets.Refit(l.Dampings, p.ByUser, p.ByItem, held)
+	s.schedule.relaxation = min(s.schedule.relaxation, trialRelaxation)
+	err := s.begin(ctx)
 	if err != nil {
 		return err
 	}
-	o := newObjective(inner)
-	inner.Start = lowrank.Factors{} // o has a copy, so let the memory go
-	o.clearUnratedRows()
-	a := newALS(o)
-	first := o.firstLambda()
-	done := func() bool {
-		_, done := nextLambda(l.Trials, first)
-		return done
-	}
-	err = l.run(ctx, a.state(), done, func() error {
-		lambda, _ := nextLambda(l.Trials, first)
-		iterations := trialIterations
-		if len(l.Trials) == 0 {
-			iterations = firstTrialIterations
-		}
-		o.setLambda(lambda)
-		for iteration := range iterations {
-			a.step(iteration)
-		}
-		rmse := o.unit * math.Sqrt(o.squaredErrors(held)/float64(len(held.Index)))
-		l.Trials = append(l.Trials, Trial{Lambda: lambda, RMSE: rmse})
-		return checkFinite(rmse)
-	})
+	err = s.choose(ctx, first)
 	if err != nil {
 		return err
 	}
-	l.Lambda, _ = nextLambda(l.Trials, first)
-	l.Searching = false
+	if p.Solver == "gibbs" && s.isUnusual() {
+		trust, err := s.samplerTrust(ctx)
+		if err != nil {
+			return err
+		}
+		l.Distrust = 1 - trust
+	}
+	s.end(!l.Baseline && l.FeaturesUsed() == l.Kept)
 	return nil
 }
 
-// clearUnratedRows keeps a row whose ratings were all held out from predicting with a random start.
-func (o *objective) clearUnratedRows() {
-	for _, s := range o.learnedSides() {
-		s.vectors.EachRow(func(r int, row []float32) {
-			if s.ratings.Count(r) == 0 {
-				clear(row[:o.rank])
-			}
-		})
+// choose runs the trials, and sets the loop's λ.
+func (s *search) choose(ctx context.Context, first float64) error {
+	l := s.loop
+	best, err := s.walk(ctx, first, 0)
+	if err != nil {
+		return err
 	}
+	if !l.bestTrial().BeatsBaseline {
+		l.Baseline = true
+		l.Lambda = tune.Round(vanishingShare * first)
+		return nil
+	}
+	if l.Kept == 0 && s.isTypical() {
+		l.Kept = s.dropNoise()
+	}
+	if l.Kept > 0 {
+		withFewer, err := s.walk(ctx, best, l.Kept)
+		if err != nil {
+			return err
+		}
+		if l.FeaturesUsed() > 0 {
+			best = withFewer
+		}
+	}
+	// The best λ grows as NoiseLambda does, with the root of the number of rows.
+	all, held := float64(len(s.problem.ByUser.Index)), float64(len(s.held.Index))
+	l.Lambda = tune.Round(best * math.Sqrt(all/(all-held)))
+	return nil
+}
+
+// isTypical says whether the validation rows hold their share of the large errors. A few hundred rows can miss every
+// outlier, and would then reward a model that soaks those up and is wild where they meet.
+func (s *search) isTypical() bool { return s.baseline.Spread(s.held) > typicalSpread*s.unit }
+
+// walk returns the best λ for the given number of kept factors.
+func (s *search) walk(ctx context.Context, first float64, kept int) (float64, error) {
+	leastGain := leastTrialGain * s.baseline.Spread(s.held)
+	walk := tune.Walk{
+		Ratio:     1 / trialRatio,
+		MostSteps: mostTrials,
+		Better:    func(score, than float64) bool { return score > than+leastGain },
+	}
+	if !s.isTypical() {
+		walk.MostSteps = 0
+	}
+	score := func(lambda float64) (float64, error) {
+		rmse, err := s.try(ctx, lambda, kept)
+		return -rmse, err
+	}
+	best, err := walk.From(first, score)
+	if err != nil {
+		return 0, err
+	}
+	return walk.Refine(best, score)
 }
 
 func (o *objective) firstLambda() float64 {
@@ -95,29 +160,113 @@ func (o *objective) firstLambda() float64 {
 	return firstShare * NoiseLambda(o.users.ratings, o.unit)
 }
 
-// nextLambda returns the λ to try after the trials or, when they are enough, the one to use.
-func nextLambda(trials []Trial, first float64) (lambda float64, done bool) {
-	if len(trials) < 2 {
-		return first / math.Pow(trialRatio, float64(len(trials))), false
+// begin holds the validation rows out. Offsets or a start that had seen them would make a small λ look better
+// than it is, and for many iterations.
+func (s *search) begin(ctx context.Context) error {
+	p := s.problem
+	s.users.held = p.Search.Held.ByUser
+	s.items.held = p.Search.Held.ByItem
+	if s.loop.resume(s.state()) {
+		return nil
 	}
-	trials = slices.SortedFunc(slices.Values(trials), func(a, b Trial) int { return cmp.Compare(a.Lambda, b.Lambda) })
-	best := slices.Index(trials, slices.MinFunc(trials, func(a, b Trial) int { return cmp.Compare(a.RMSE, b.RMSE) }))
-	var neighbour Trial
-	var outward float64
-	switch best {
-	case 0:
-		neighbour = trials[1]
-		outward = 1 / trialRatio
-	case len(trials) - 1:
-		neighbour = trials[best-1]
-		outward = trialRatio
-	default: // take the lowest point of the parabola through the best and its neighbours
-		below, here, above := trials[best-1].RMSE, trials[best].RMSE, trials[best+1].RMSE
-		return trials[best].Lambda * math.Pow(trialRatio, (below-above)/(2*(below-2*here+above))), true
+	start := p.Start
+	if p.Search.FromSVD {
+		var err error
+		start, _, err = svd.Residuals(ctx, p.ByUser, p.ByItem, p.Search.Held, &s.baseline, s.rank, p.Seed)
+		if err != nil {
+			return err
+		}
 	}
-	level := len(trials) > 2 && neighbour.RMSE <= levelRatio*trials[best].RMSE
-	if level || len(trials) == mostTrials {
-		return trials[best].Lambda, true
+	s.place(start, s.baseline, everyRow)
+	for _, side := range s.learnedSides() { // or such a row would predict with a random start
+		side.vectors.EachRow(func(r int, row []float32) {
+			if side.isAllHeld(r) {
+				clear(row[:s.rank])
+			}
+		})
 	}
-	return trials[best].Lambda * outward, false
+	return nil
+}
+
+// end takes the validation rows back in. The fit goes on from the trials' vectors, or else from the problem's start.
+func (s *search) end(keepVectors bool) {
+	p := s.problem
+	if !keepVectors || len(s.learnedSides()) == 1 {
+		s.place(p.Start, p.Offsets, everyRow)
+	}
+	if !p.Offsets.Learned() {
+		s.items.vectors.EachRow(func(i int, row []float32) { s.placeOffset(&s.items, row, p.Offsets.Items[i]) })
+	}
+	s.users.held = tune.HeldRows{}
+	s.items.held = tune.HeldRows{}
+}
+
+func (s *side) isAllHeld(r int) bool { return s.held.Count(r) == s.ratings.Count(r) }
+
+func (p *Progress) bestTrial() Trial {
+	return slices.MinFunc(p.Trials, func(a, b Trial) int { return cmp.Compare(a.RMSE, b.RMSE) })
+}
+
+// FeaturesUsed is how many factors the best trial had kept, or zero for all.
+func (p *Progress) FeaturesUsed() int {
+	if len(p.Trials) == 0 {
+		return 0
+	}
+	return p.bestTrial().Kept
+}
+
+// unexplained is the share of the residuals' variance that the best trial left on the validation rows.
+func (p *Progress) unexplained(unit float64) float64 {
+	const least = 1e-4 // in case there is no noise at all
+	if len(p.Trials) == 0 {
+		return 1
+	}
+	rmse := p.bestTrial().RMSE / unit
+	return min(max(rmse*rmse, least), 1)
+}
+
+// try returns the RMSE of a λ, whose trial it runs unless it has been run before.
+func (s *search) try(ctx context.Context, lambda float64, kept int) (float64, error) {
+	const rounding = 1e-9
+	for _, done := range s.loop.Trials {
+		if done.Kept == kept && math.Abs(done.Lambda-lambda) <= rounding*lambda {
+			return done.RMSE, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return 0, s.loop.interrupt(ctx, s.state())
+	}
+	err := s.loop.saveIfDue(s.state())
+	if err != nil {
+		return 0, err
+	}
+	s.setLambda(lambda)
+	var objectives []float64
+	for !isLevel(objectives, trialTolerance) && len(objectives) < mostTrialIterations {
+		objectives = append(objectives, s.step(len(objectives)))
+	}
+	trial := s.score(lambda)
+	s.loop.Trials = append(s.loop.Trials, trial)
+	s.loop.Report(&s.loop.Progress)
+	return trial.RMSE, checkFinite(trial.RMSE)
+}
+
+// score compares the current vectors with the baseline user by user, since one user's errors go together.
+func (s *search) score(lambda float64) Trial {
+	gains := make([]float64, s.held.Rows())
+	squares := parallel.SumRows(s.users.tasks, func(u int) float64 {
+		squares := s.inRatingScale(float64(kernel.Squares(s.users.vectors.Row(u), s.items.vectors, s.targets(s.held.Row(u)))))
+		gains[u] = s.baseline.Squares(s.held, u) - squares
+		return squares
+	})
+	variance := 0.0
+	for _, gain := range gains {
+		variance += gain * gain
+	}
+	return Trial{
+		Lambda:        lambda,
+		Kept:          s.loop.Kept,
+		RMSE:          math.Sqrt(squares / float64(len(s.held.Index))),
+		BeatsBaseline: total(gains) > math.Sqrt(variance),
+	}
 }

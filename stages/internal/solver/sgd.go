@@ -17,6 +17,15 @@ const (
 	flattestColumn = 0.03
 	// freedomWeight keeps one rating's step from overshooting in all the columns together.
 	freedomWeight = 3
+	// lateRate is the first rate of a fit that starts from a search's vectors, which a larger one would spoil.
+	lateRate = 0.5
+	// After each of the early epochs the rate falls as 1 / (1 + epoch). Later it falls only when J rises,
+	// which shows that the noise of the steps outweighs their gain.
+	earlyEpochs  = 2
+	slowing      = 0.7
+	mostMomentum = 0.9
+	// J is noisy, so one small change can be chance. This many more must be small too, for the fit to have converged.
+	sgdPatience = 2
 )
 
 const (
@@ -41,8 +50,11 @@ const (
 //	θ_u = θ_u − e η_u ∘ x_i        x_i = x_i − e η_i ∘ θ_u
 //
 // where ∘ multiplies column by column. Each row and column has its own step size η, from an estimate of the
-// Hessian's diagonal, and all fall as 1 / (1 + epoch). The penalty follows as the implicit step
+// Hessian's diagonal and a rate that they share. The penalty follows as the implicit step
 // x = x / (1 + η ∘ ridge), which is stable at any λ. In the code η is a stepSizes.
+//
+// Steps that are small enough to be stable would take thousands of epochs along J's flat valleys. So each epoch
+// begins at x + μ (x − the x of an epoch ago), for a momentum μ (Nesterov, 1983).
 //
 // The ratings are cut into a square grid of blocks, and blocks that share no user and no item run side by
 // side (Gemulla, Nijkamp, Haas and Sismanis, 2011), in an order that the seed fixes.
@@ -52,12 +64,12 @@ type sgd struct {
 	userCuts, itemCuts       []int
 	starts                   [][]int32 // for each cut of the items, where it falls in each user's ratings
 	ones                     []float32
-	usersBefore, itemsBefore kernel.Matrix // the vectors at the start of the epoch
-	rate                     float64       // of the first epoch
+	usersBefore, itemsBefore kernel.Matrix // the vectors that the last epoch was given
+	rate                     float64       // of the next epoch
 	value                    float64       // J after the last epoch
 }
 
-func newSGD(o *objective) *sgd {
+func newSGD(o *objective, rate float64) *sgd {
 	fullSteps := int(o.users.meanCount() / ratingsPerStep)
 	grid := min(max(fullSteps-fullSteps%2, coarsestGrid), finestGrid) // even, so that two cores share it equally
 	s := &sgd{
@@ -69,7 +81,7 @@ func newSGD(o *objective) *sgd {
 		ones:        ones(o.users.vectors.Stride),
 		usersBefore: kernel.NewMatrix(o.users.vectors.Rows, o.columns()),
 		itemsBefore: kernel.NewMatrix(o.items.vectors.Rows, o.columns()),
-		rate:        firstRate,
+		rate:        rate,
 	}
 	for cut := range s.starts {
 		s.starts[cut] = make([]int32, o.users.vectors.Rows)
@@ -87,7 +99,7 @@ func newSGD(o *objective) *sgd {
 
 func (s *sgd) state() state {
 	return state{
-		matrices: []kernel.Matrix{s.users.vectors, s.items.vectors},
+		matrices: []kernel.Matrix{s.users.vectors, s.items.vectors, s.usersBefore, s.itemsBefore},
 		numbers:  []*float64{&s.rate, &s.value},
 	}
 }
@@ -95,14 +107,15 @@ func (s *sgd) state() state {
 // step runs an epoch. If that blows up, as a few outlying ratings can make it do, it is taken back and
 // run again at half the rate.
 func (s *sgd) step(epoch int) float64 {
-	s.usersBefore.CopyFrom(s.users.vectors)
-	s.itemsBefore.CopyFrom(s.items.vectors)
+	extrapolate(s.users.vectors, s.usersBefore, momentum(epoch))
+	extrapolate(s.items.vectors, s.itemsBefore, momentum(epoch))
 	if epoch == 0 {
 		s.value = float64(len(s.users.ratings.Index)) / 2 // J without factors
 	}
 	for range mostRetries {
 		value := s.runEpoch(epoch)
 		if value <= blownUp*s.value+1 { // the 1 allows for noise in a J near zero
+			s.slowDown(epoch, value)
 			s.value = value
 			return s.inRatingScale(value)
 		}
@@ -118,11 +131,42 @@ func (s *sgd) step(epoch int) float64 {
 	return math.NaN()
 }
 
+// momentum is μ. It rises as in Nesterov's method, once the early epochs are over.
+func momentum(epoch int) float32 {
+	late := float32(max(epoch-earlyEpochs, 0))
+	return min(late/(late+2), mostMomentum)
+}
+
+// extrapolate sets before to the vectors, and moves them on by a share of the way that they came from there.
+func extrapolate(vectors, before kernel.Matrix, share float32) {
+	if share == 0 {
+		before.CopyFrom(vectors)
+		return
+	}
+	vectors.EachRow(func(r int, row []float32) {
+		earlier := before.Row(r)
+		for f, now := range row {
+			row[f] += share * (now - earlier[f])
+			earlier[f] = now
+		}
+	})
+}
+
+// slowDown sets the rate for the next epoch, after one that ended at the given J.
+func (s *sgd) slowDown(epoch int, value float64) {
+	switch {
+	case epoch < earlyEpochs:
+		s.rate *= float64(1+epoch) / float64(2+epoch)
+	case value >= s.value:
+		s.rate *= slowing
+	}
+}
+
 // stepSizes holds one side's η for an epoch: rows[r]·columns[f], negative so that a step goes downhill.
 type stepSizes struct{ rows, columns []float32 }
 
-// stepSizes makes an epoch's steps on a typical row add up to rate Newton steps.
-func (s *sgd) stepSizes(of *side, rate float64) stepSizes {
+// stepSizes makes an epoch's steps on a typical row add up to as many Newton steps as the rate says.
+func (s *sgd) stepSizes(of *side) stepSizes {
 	sizes := stepSizes{rows: make([]float32, of.vectors.Rows), columns: s.newVector()}
 	meanCount := of.meanCount()
 	degreesOfFreedom := 0.0 // how many columns the penalty leaves free
@@ -135,7 +179,7 @@ func (s *sgd) stepSizes(of *side, rate float64) stepSizes {
 	}
 	for r := range sizes.rows {
 		count := math.Sqrt(float64(of.ratings.Count(r)) * meanCount) // between the row's own and the mean
-		sizes.rows[r] = -float32(rate / (count + freedomWeight*degreesOfFreedom))
+		sizes.rows[r] = -float32(s.rate / (count + freedomWeight*degreesOfFreedom))
 	}
 	return sizes
 }
@@ -149,9 +193,8 @@ type descent struct {
 
 // runEpoch returns J with each error as it was met, which is a little above J at the end.
 func (s *sgd) runEpoch(epoch int) float64 {
-	rate := s.rate / float64(1+epoch)
-	userSteps := s.stepSizes(&s.users, rate)
-	itemSteps := s.stepSizes(&s.items, rate)
+	userSteps := s.stepSizes(&s.users)
+	itemSteps := s.stepSizes(&s.items)
 	newDescent := func() *descent {
 		scratch := kernel.NewMatrix(3, s.columns())
 		return &descent{

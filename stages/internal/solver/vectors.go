@@ -28,6 +28,22 @@ func total(terms []float64) float64 {
 	return sum
 }
 
+func mean(x []float32) float32 {
+	sum := 0.0
+	for _, v := range x {
+		sum += float64(v)
+	}
+	return float32(sum / float64(len(x)))
+}
+
+// addTo adds a·x to the start of dst, and returns that part. Neither need be padded.
+func addTo(dst []float32, a float32, x []float32) []float32 {
+	for j, v := range x {
+		dst[j] += a * v
+	}
+	return dst[:len(x)]
+}
+
 // dot returns the product of two matrices taken as vectors.
 func dot(x, y kernel.Matrix) float64 {
 	sums := make([]float64, 1+len(x.Data)/floatsPerTask)

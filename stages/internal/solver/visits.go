@@ -17,6 +17,10 @@ var windowSeconds = []uint32{1, 23, 67, 191, 577, 1801, 86400}
 // firstShiftPrecision starts the shifts of all the lengths together at about a tenth of the residuals' variance.
 const firstShiftPrecision = 60
 
+// A user has shifts at a length only if at least this share of their ratings join a window that another has opened.
+// A rating to be predicted is about as likely to fall in one, and otherwise no shift applies to it.
+const leastSharing = 0.05
+
 // visits samples a shift for each user and each window of time in which they rated, at each length of window:
 //
 //	shift ~ Normal(0, 1 / the precision of its length)
@@ -33,7 +37,7 @@ type visits struct {
 // timescale holds the shifts of one length of window.
 type timescale struct {
 	lowrank.Visits
-	entries   []int32       // which shift each rating has
+	entries   []int32       // which shift each rating has, if its user has any
 	shifts    kernel.Matrix // two rows: the sample and the running mean
 	precision float64
 }
@@ -42,9 +46,17 @@ func (t *timescale) sampled() []float32 { return t.shifts.Row(0) }
 
 func (t *timescale) means() []float32 { return t.shifts.Row(1) }
 
+func (t *timescale) covers(u int) bool { return t.Start[u] < t.Start[u+1] }
+
 func newVisits(o *objective) *visits {
 	v := &visits{objective: o, byUser: o.users.ratings.Value, byItem: o.items.ratings.Value}
 	if o.problem.Seconds == nil {
+		return v
+	}
+	timescales := make([]*timescale, len(windowSeconds))
+	parallel.For(len(windowSeconds), func(j int) { timescales[j] = v.newTimescale(windowSeconds[j]) })
+	v.timescales = slices.DeleteFunc(timescales, func(t *timescale) bool { return len(t.Window) == 0 })
+	if len(v.timescales) == 0 {
 		return v
 	}
 	v.byUser = slices.Clone(v.byUser)
@@ -55,8 +67,6 @@ func newVisits(o *objective) *visits {
 		v.placesByItem[j] = next[i]
 		next[i]++
 	}
-	v.timescales = make([]*timescale, len(windowSeconds))
-	parallel.For(len(windowSeconds), func(j int) { v.timescales[j] = v.newTimescale(windowSeconds[j]) })
 	return v
 }
 
@@ -76,6 +86,10 @@ func (v *visits) newTimescale(length uint32) *timescale {
 		}
 		slices.Sort(windows)
 		windows = slices.Compact(windows)
+		if float64(len(windows)) > (1-leastSharing)*float64(to-from) {
+			t.Start = append(t.Start, t.Start[u])
+			continue
+		}
 		for j := from; j < to; j++ {
 			at, _ := slices.BinarySearch(windows, seconds[j]/length)
 			t.entries[j] = t.Start[u] + int32(at)
@@ -98,18 +112,24 @@ func (v *visits) state() state {
 
 // remainders returns the ratings less their current shifts, in both orders.
 func (v *visits) remainders() (byUser, byItem []float32) {
-	if v.timescales == nil {
+	if len(v.timescales) == 0 {
 		return v.byUser, v.byItem
 	}
-	values := v.users.ratings.Value
-	parallel.Ranges(len(values), floatsPerTask, func(from, to int) {
-		for j := from; j < to; j++ {
-			var shift float32
-			for _, t := range v.timescales {
-				shift += t.shifts.Data[t.entries[j]]
+	all := v.users.ratings
+	all.EachRow(func(u int) {
+		from, to := all.Start[u], all.Start[u+1]
+		remainders := v.byUser[from:to]
+		copy(remainders, all.Value[from:to])
+		for _, t := range v.timescales {
+			if !t.covers(u) {
+				continue
 			}
-			v.byUser[j] = values[j] - shift*float32(v.unit)
-			v.byItem[v.placesByItem[j]] = v.byUser[j]
+			for j, entry := range t.entries[from:to] {
+				remainders[j] -= t.shifts.Data[entry] * float32(v.unit)
+			}
+		}
+		for j, place := range v.placesByItem[from:to] {
+			v.byItem[place] = remainders[j]
 		}
 	})
 	return v.byUser, v.byItem
@@ -125,7 +145,7 @@ type shiftSampler struct {
 
 // sample draws every shift given the vectors, and then each length's precision.
 func (v *visits) sample(g *gibbs, iteration int) {
-	if v.timescales == nil {
+	if len(v.timescales) == 0 {
 		return
 	}
 	byUser := v.users.ratings
@@ -140,7 +160,9 @@ func (v *visits) sample(g *gibbs, iteration int) {
 		}
 		s.stream.At(v.problem.Seed, iteration, drawVisits, u)
 		for _, t := range v.timescales {
-			s.sample(t, u, t.entries[from:to], g.precisionOf(u))
+			if t.covers(u) {
+				s.sample(t, u, t.entries[from:to], g.precisionOf(u))
+			}
 		}
 	})
 	stream := random.New(v.problem.Seed, iteration, drawVisits)

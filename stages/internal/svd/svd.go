@@ -8,6 +8,7 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
+	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
 
@@ -21,22 +22,26 @@ const (
 // residuals is a sparse matrix of ratings less their offsets, with zero for a missing rating.
 type residuals struct {
 	*ratings.Matrix
+	held                      tune.HeldRows // these count as missing too
 	mean                      float32
 	rowOffsets, columnOffsets []float32
 	unit                      float32 // the typical residual. Counting in it keeps fourth powers within float32's range
 }
 
-// Residuals decomposes the ratings less their offsets as U S Vᵀ. It returns U√S for the users, V√S for the
-// items, and S.
+// Residuals decomposes the ratings less their offsets, without any held ones, as U S Vᵀ. It returns U√S for
+// the users, V√S for the items, and S.
 //
 // The method is randomised subspace iteration (Halko, Martinsson and Tropp, 2011). For the residuals A, laid
 // so that they are taller than wide, a random basis B is replaced a few times by AᵀA B, made orthonormal.
 // Then A is nearly its image A B times Bᵀ, and that product is small enough to decompose.
-func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *lowrank.Offsets, rank, seed int,
+func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, held tune.Held, offsets *lowrank.Offsets,
+	rank, seed int,
 ) (lowrank.Factors, []float64, error) {
 	unit := float32(offsets.Spread(byUser))
-	tall := residuals{Matrix: byUser, mean: offsets.Mean, rowOffsets: offsets.Users, columnOffsets: offsets.Items, unit: unit}
-	wide := residuals{Matrix: byItem, mean: offsets.Mean, rowOffsets: offsets.Items, columnOffsets: offsets.Users, unit: unit}
+	tall := residuals{Matrix: byUser, held: held.ByUser, rowOffsets: offsets.Users, columnOffsets: offsets.Items}
+	wide := residuals{Matrix: byItem, held: held.ByItem, rowOffsets: offsets.Items, columnOffsets: offsets.Users}
+	tall.mean, wide.mean = offsets.Mean, offsets.Mean
+	tall.unit, wide.unit = unit, unit
 	moreItems := byItem.Rows() > byUser.Rows()
 	if moreItems {
 		tall, wide = wide, tall
@@ -79,12 +84,10 @@ func orthonormalise(m kernel.Matrix) {
 
 // times sets dst to a·m, in units.
 func (a residuals) times(dst, m kernel.Matrix) {
-	scale := 1 / a.unit
 	tiling := kernel.NewTiling(a.Start, a.Index, a.Value, m)
 	newScratch := func() *[]float32 { return new([]float32) }
 	kernel.EachBatch(tiling, newScratch, func(scratch *[]float32, from, to int) {
-		clear(dst.Data[from*dst.Stride : to*dst.Stride])
-		tiling.Visit(from, to, func(r int, index []int32, values []float32) {
+		add := func(r int, index []int32, values []float32, scale float32) {
 			*scratch = slices.Grow((*scratch)[:0], len(index))
 			weights := (*scratch)[:len(index)]
 			offset := a.mean + a.rowOffsets[r]
@@ -92,6 +95,14 @@ func (a residuals) times(dst, m kernel.Matrix) {
 				weights[j] = (values[j] - offset - a.columnOffsets[c]) * scale
 			}
 			kernel.Gather(dst.Row(r), m, index, weights)
-		})
+		}
+		clear(dst.Data[from*dst.Stride : to*dst.Stride])
+		tiling.Visit(from, to, func(r int, index []int32, values []float32) { add(r, index, values, 1/a.unit) })
+		for r := from; r < to; r++ {
+			index, values := a.held.Row(r)
+			if len(index) > 0 {
+				add(r, index, values, -1/a.unit)
+			}
+		}
 	})
 }

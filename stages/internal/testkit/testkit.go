@@ -70,12 +70,15 @@ func (s Shape) Each(do func(user, item string, value float32, seconds uint32)) {
 }
 
 // Data returns the ratings as a table.
-func (s Shape) Data() ratings.Rows {
+func (s Shape) Data() ratings.Rows { return Tabulate(s.Ratings()) }
+
+// Tabulate turns a list of ratings into a table.
+func Tabulate(all []ratings.Rating) ratings.Rows {
 	var list gather.List
-	s.Each(func(user, item string, value float32, seconds uint32) {
-		list.Add(list.UserIDs.Code(user), list.ItemIDs.Code(item), value)
-		list.Seconds = append(list.Seconds, seconds)
-	})
+	for _, r := range all {
+		list.Add(list.UserIDs.Code(r.User), list.ItemIDs.Code(r.Item), r.Value)
+		list.Seconds = append(list.Seconds, r.Seconds)
+	}
 	sorted := Must(list.Sort(context.Background(), gather.Newest))
 	return ratings.Rows{Table: sorted.Table, Times: &ratings.Times{Seconds: sorted.Seconds}}
 }

@@ -13,8 +13,15 @@ import (
 // Cut sets a share of the training rows aside for validation, as the rule of the split sets test rows aside:
 // by time, for one, they are the newest. Either part may be empty if the rows are very few.
 func Cut(train ratings.Rows, rule ratings.Rule, share float64) (fit, validation ratings.Rows) {
-	marks := rule.Mark(train.Table, train.Times, 1-share, 1)
+	marks := mark(train, rule, share)
 	return train.Where(marks, false), train.Where(marks, true)
+}
+
+func mark(train ratings.Rows, rule ratings.Rule, share float64) []bool {
+	if rule.Order == ratings.ByTime && len(train.Times.Seconds) == 0 { // as can be beside a test file
+		rule.Order = ratings.Random
+	}
+	return rule.Mark(train.Table, train.Times, 1-share, 1)
 }
 
 // SampleUsers returns all the rows of about a share of the users, who are chosen by their ids alone.

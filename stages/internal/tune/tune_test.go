@@ -12,7 +12,7 @@ import (
 
 func rows() ratings.Rows {
 	data := testkit.Shape{Users: 400, Items: 50, Density: 0.4, Seed: 1}.Data()
-	return ratings.Rows{Table: data.Table, Times: &data.Times}
+	return ratings.Rows{Table: data.Table, Times: data.Times}
 }
 
 func TestValidationRowsByTimeAreTheNewest(t *testing.T) {

@@ -81,6 +81,13 @@ func Main(ctx context.Context, args []string, stdout, stderr *os.File) int {
 	return exitCode(err)
 }
 
+// Abandon tells the user of an interrupted command that will not be waited for, and returns the exit code.
+// The store is safe at any moment, as it is when the process is killed.
+func Abandon(stderr io.Writer) int {
+	fmt.Fprintln(stderr, "\ncofipipe: interrupted within a long step; cofipipe resume goes on from the last one that was saved")
+	return exitInterrupted
+}
+
 func newApp(out, stderr io.Writer) *cli.App {
 	cli.FlagStringer = describeFlag
 	app := &cli.App{

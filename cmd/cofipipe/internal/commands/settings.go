@@ -58,7 +58,7 @@ func settingFlag(setting settings.Setting, category string) cli.Flag {
 		Name:        setting.Name,
 		Usage:       usage,
 		Category:    category,
-		DefaultText: strings.Join(setting.Defaults, ", "),
+		DefaultText: setting.DescribeDefault(),
 		TakesFile:   setting.Path != "",
 	}
 }

@@ -51,7 +51,7 @@ func hintsAfterRun(run *stages.Run) []hint {
 	if run.Headline() == metric.RMSE && run.Params["solver"] != "gibbs" {
 		hints = append(hints,
 			hint{purpose: "Compare lambdas and feature counts", args: []string{"sweep"}},
-			hint{purpose: "Try the most accurate solver", args: []string{"run", "all", "--solver", "gibbs"}},
+			hint{purpose: "Try a slower solver, which is often more accurate", args: []string{"run", "all", "--solver", "gibbs"}},
 		)
 	}
 	return append(hints, closingHints(run)...)

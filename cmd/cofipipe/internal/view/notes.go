@@ -56,10 +56,29 @@ func scoreNote(run *stages.Run) string {
 	switch {
 	case mostlyCold:
 		return "most held-out ratings are cold, so the RMSE says little about the factors"
+	case metrics.RMSE <= betterThanBaseline*metrics.BaselineRMSE:
 	case metrics.RMSE > worseThanBaseline*metrics.BaselineRMSE:
-		return "the factors do harm: the baseline scores better; try a larger --lambda, or auto"
-	case metrics.RMSE > betterThanBaseline*metrics.BaselineRMSE:
+		return "the baseline scores better; " + harmAdvice(run)
+	case isLambdaGiven(run):
 		return "the factors add nothing to the baseline: lambda is too large, or the ratings are too sparse"
+	default:
+		return "the factors add nothing to the baseline: the ratings are too sparse or too noisy"
 	}
 	return ""
+}
+
+func isLambdaGiven(run *stages.Run) bool { return run.Settings().Has("lambda") }
+
+// harmAdvice names what the user can change about a fit that is worse than the baseline.
+func harmAdvice(run *stages.Run) string {
+	given := run.Settings()
+	if isLambdaGiven(run) {
+		return "try --lambda auto, which also chooses the damping"
+	}
+	for _, name := range []string{"normalize", "damping", "freeze", "init", "iterations", "solver"} {
+		if given.Has(name) {
+			return "try without --" + name
+		}
+	}
+	return "the held-out ratings are too few to tell, or unlike the training rows"
 }

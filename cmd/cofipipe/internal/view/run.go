@@ -143,10 +143,21 @@ const chosenWords = " (chosen within the training rows)"
 // ModelWords names a fitted run's solver, features and lambda.
 func ModelWords(run *stages.Run) string {
 	words := fmt.Sprintf("%v, %s", run.Params["solver"], Count(run.Start.Features, "feature"))
-	if lambda, ok := run.Params["lambda"]; ok {
+	fit := run.Fit
+	if fit.FeaturesUsed > 0 {
+		words += fmt.Sprintf(" (%d in use)", fit.FeaturesUsed)
+	}
+	lambda, hasLambda := run.Params["lambda"]
+	if hasLambda && fit.Baseline {
+		return "the offsets alone, since no factors beat them within the training rows"
+	}
+	if hasLambda {
 		words += ", lambda " + Brief(lambda)
 	}
-	if run.Fit.Trials > 0 {
+	if fit.UserDamping > 0 {
+		words += fmt.Sprintf(", damping %s for users and %s for items", Brief(fit.UserDamping), Brief(fit.ItemDamping))
+	}
+	if hasLambda && fit.Trials > 0 {
 		words += chosenWords
 	}
 	return words

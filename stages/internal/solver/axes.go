@@ -1,0 +1,103 @@
+package solver
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/cofipipe/cofipipe/stages/internal/kernel"
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
+	"github.com/cofipipe/cofipipe/stages/internal/svd"
+)
+
+const (
+	// Factors are dropped only if that alone lowers the validation rows' squared errors by this share.
+	leastDroppingGain = 0.004
+	// The fewest factors are kept that give this share of the most that dropping can gain.
+	enoughDroppingGain = 0.8
+)
+
+// axes turn the factors, without changing any prediction, so that they hold the singular vectors of their
+// product, the strongest first.
+type axes struct{ toUsers, toItems kernel.Matrix }
+
+func (o *objective) principalAxes() axes {
+	gram := func(s *side) *mat.SymDense {
+		factors := s.vectors
+		factors.Columns = o.rank
+		return svd.Gram(factors, factors.Rows, nil)
+	}
+	toUsers, toItems, _ := svd.Truncate(gram(&o.users), gram(&o.items), o.rank)
+	return axes{toUsers: toUsers, toItems: toItems}
+}
+
+// turn keeps the factors along the first few axes, and makes their other columns zero. No solver of J moves those again.
+func (o *objective) turn(a axes, kept int) {
+	svd.Transform(o.users.vectors, o.keeping(a.toUsers, kept))
+	svd.Transform(o.items.vectors, o.keeping(a.toItems, kept))
+}
+
+// keeping returns the first columns of a matrix that turns the factors, extended to leave the offsets as they are.
+func (o *objective) keeping(turning kernel.Matrix, kept int) kernel.Matrix {
+	whole := kernel.NewMatrix(o.columns(), o.columns())
+	for f := range o.rank {
+		copy(whole.Row(f), turning.Row(f)[:kept])
+	}
+	for f := o.rank; f < o.columns(); f++ {
+		whole.Row(f)[f] = 1
+	}
+	return whole
+}
+
+// dropNoise looks for ratings that a few factors explain. λ must shrink those to keep the others from fitting
+// noise, so without the others a much lower λ does much better. It returns how many it has kept, or zero for all.
+func (s *search) dropNoise() int {
+	if len(s.learnedSides()) < 2 {
+		return 0
+	}
+	a := s.principalAxes()
+	squares := s.heldSquaresByRank(a)
+	withAll := squares[s.rank-1]
+	gain := withAll - slices.Min(squares)
+	if !(gain > leastDroppingGain*withAll) {
+		return 0
+	}
+	kept := 1 + slices.IndexFunc(squares, func(with float64) bool { return withAll-with >= enoughDroppingGain*gain })
+	s.turn(a, kept)
+	return kept
+}
+
+// heldSquaresByRank returns the validation rows' squared errors with the first axis, with the first two, and so on.
+func (s *search) heldSquaresByRank(a axes) []float64 {
+	const tasks = 16
+	items := kernel.NewMatrix(s.items.vectors.Rows, s.columns())
+	items.CopyFrom(s.items.vectors)
+	svd.Transform(items, s.keeping(a.toItems, s.rank))
+	toUsers, columns := s.keeping(a.toUsers, s.rank), kernel.Sequence(s.columns())
+	cuts := s.held.Parts(tasks)
+	sums := mat.NewDense(tasks, s.rank, nil)
+	parallel.For(tasks, func(task int) {
+		user, terms, squares := s.newVector(), s.newVector(), sums.RawRowView(task)
+		for u := cuts[task]; u < cuts[task+1]; u++ {
+			targets := s.targets(s.held.Row(u))
+			if len(targets.Index) == 0 {
+				continue
+			}
+			clear(user)
+			kernel.Gather(user, toUsers, columns, s.users.vectors.Row(u))
+			for j, i := range targets.Index {
+				kernel.Multiply(terms, user, items.Row(int(i)))
+				err := terms[s.users.offsetColumn] + terms[s.items.offsetColumn] - targets.At(j)
+				for f, term := range terms[:s.rank] {
+					err += term
+					squares[f] += float64(err * err)
+				}
+			}
+		}
+	})
+	for task := 1; task < tasks; task++ {
+		floats.Add(sums.RawRowView(0), sums.RawRowView(task))
+	}
+	return sums.RawRowView(0)
+}
