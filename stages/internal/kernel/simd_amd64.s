@@ -16,7 +16,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-52
 l1:
 	VMOVUPS      (AX)(BX*4), Y1
 	VFMADD231PS  (CX)(BX*4), Y1, Y0
-	ADDQ         $0x08, BX
+	VMOVUPS      32(AX)(BX*4), Y1
+	VFMADD231PS  32(CX)(BX*4), Y1, Y0
+	ADDQ         $0x10, BX
 	CMPQ         BX, DX
 	JLT          l1
 	VEXTRACTF128 $0x01, Y0, X1
@@ -28,15 +30,13 @@ l1:
 	RET
 
 // func combineAVX2(dst []float32, x []float32, y []float32, a float32, b float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·combineAVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         y_base+48(FP), DX
-	MOVSS        a+72(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        b+76(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS a+72(FP), Y0
+	VBROADCASTSS b+76(FP), Y1
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
@@ -44,7 +44,10 @@ l2:
 	VMULPS      (CX)(SI*4), Y0, Y2
 	VFMADD231PS (DX)(SI*4), Y1, Y2
 	VMOVUPS     Y2, (AX)(SI*4)
-	ADDQ        $0x08, SI
+	VMULPS      32(CX)(SI*4), Y0, Y2
+	VFMADD231PS 32(DX)(SI*4), Y1, Y2
+	VMOVUPS     Y2, 32(AX)(SI*4)
+	ADDQ        $0x10, SI
 	CMPQ        SI, BX
 	JLT         l2
 	VZEROUPPER
@@ -63,7 +66,10 @@ l3:
 	VMOVUPS (CX)(SI*4), Y0
 	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
-	ADDQ    $0x08, SI
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMULPS  32(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	ADDQ    $0x10, SI
 	CMPQ    SI, BX
 	JLT     l3
 	VZEROUPPER
@@ -82,18 +88,20 @@ l4:
 	VMOVUPS (CX)(SI*4), Y0
 	VDIVPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
-	ADDQ    $0x08, SI
+	VMOVUPS 32(CX)(SI*4), Y0
+	VDIVPS  32(DX)(SI*4), Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	ADDQ    $0x10, SI
 	CMPQ    SI, BX
 	JLT     l4
 	VZEROUPPER
 	RET
 
 // func firstAboveAVX2(x []float32, limit float32) int
-// Requires: AVX, AVX2, SSE
+// Requires: AVX
 TEXT ·firstAboveAVX2(SB), NOSPLIT, $0-40
 	MOVQ         x_base+0(FP), AX
-	MOVSS        limit+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS limit+24(FP), Y0
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
@@ -101,7 +109,10 @@ l6:
 	VCMPPS  $0x01, (AX)(DX*4), Y0, Y1
 	VTESTPS Y1, Y1
 	JNZ     l5
-	ADDQ    $0x08, DX
+	VCMPPS  $0x01, 32(AX)(DX*4), Y0, Y1
+	VTESTPS Y1, Y1
+	JNZ     l5
+	ADDQ    $0x10, DX
 	CMPQ    DX, CX
 	JLT     l6
 
@@ -178,7 +189,13 @@ l11:
 	VFMADD231PS (R11)(R12*4), Y3, Y4
 	VADDPS      (AX)(R12*4), Y4, Y4
 	VMOVUPS     Y4, (AX)(R12*4)
-	ADDQ        $0x08, R12
+	VMULPS      32(R8)(R12*4), Y0, Y4
+	VFMADD231PS 32(R9)(R12*4), Y1, Y4
+	VFMADD231PS 32(R10)(R12*4), Y2, Y4
+	VFMADD231PS 32(R11)(R12*4), Y3, Y4
+	VADDPS      32(AX)(R12*4), Y4, Y4
+	VMOVUPS     Y4, 32(AX)(R12*4)
+	ADDQ        $0x10, R12
 	CMPQ        R12, CX
 	JLT         l11
 	ADDQ        $0x10, DX
@@ -214,7 +231,10 @@ l16:
 	VMULPS  (R8)(R9*4), Y0, Y1
 	VADDPS  (AX)(R9*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
-	ADDQ    $0x08, R9
+	VMULPS  32(R8)(R9*4), Y0, Y1
+	VADDPS  32(AX)(R9*4), Y1, Y1
+	VMOVUPS Y1, 32(AX)(R9*4)
+	ADDQ    $0x10, R9
 	CMPQ    R9, CX
 	JLT     l16
 	ADDQ    $0x04, DX
@@ -275,7 +295,20 @@ l20:
 	VMOVUPS     (R11)(R12*4), Y5
 	VFMADD231PS Y4, Y3, Y5
 	VMOVUPS     Y5, (R11)(R12*4)
-	ADDQ        $0x08, R12
+	VMOVUPS     32(AX)(R12*4), Y4
+	VMOVUPS     32(R8)(R12*4), Y5
+	VFMADD231PS Y4, Y0, Y5
+	VMOVUPS     Y5, 32(R8)(R12*4)
+	VMOVUPS     32(R9)(R12*4), Y5
+	VFMADD231PS Y4, Y1, Y5
+	VMOVUPS     Y5, 32(R9)(R12*4)
+	VMOVUPS     32(R10)(R12*4), Y5
+	VFMADD231PS Y4, Y2, Y5
+	VMOVUPS     Y5, 32(R10)(R12*4)
+	VMOVUPS     32(R11)(R12*4), Y5
+	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     Y5, 32(R11)(R12*4)
+	ADDQ        $0x10, R12
 	CMPQ        R12, CX
 	JLT         l20
 	ADDQ        $0x10, DX
@@ -298,7 +331,11 @@ l24:
 	VMOVUPS     (R8)(R9*4), Y2
 	VFMADD231PS Y1, Y0, Y2
 	VMOVUPS     Y2, (R8)(R9*4)
-	ADDQ        $0x08, R9
+	VMOVUPS     32(AX)(R9*4), Y1
+	VMOVUPS     32(R8)(R9*4), Y2
+	VFMADD231PS Y1, Y0, Y2
+	VMOVUPS     Y2, 32(R8)(R9*4)
+	ADDQ        $0x10, R9
 	CMPQ        R9, CX
 	JLT         l24
 	ADDQ        $0x04, DX
@@ -379,7 +416,12 @@ l29:
 	VFMADD231PS  (R10)(R13*4), Y5, Y2
 	VFMADD231PS  (R11)(R13*4), Y5, Y3
 	VFMADD231PS  (R12)(R13*4), Y5, Y4
-	ADDQ         $0x08, R13
+	VMOVUPS      32(CX)(R13*4), Y5
+	VFMADD231PS  32(R9)(R13*4), Y5, Y1
+	VFMADD231PS  32(R10)(R13*4), Y5, Y2
+	VFMADD231PS  32(R11)(R13*4), Y5, Y3
+	VFMADD231PS  32(R12)(R13*4), Y5, Y4
+	ADDQ         $0x10, R13
 	CMPQ         R13, DX
 	JLT          l29
 	VUNPCKHPS    Y2, Y1, Y5
@@ -416,7 +458,13 @@ l30:
 	VFMADD231PS (R12)(R13*4), Y1, Y5
 	VADDPS      (AX)(R13*4), Y5, Y5
 	VMOVUPS     Y5, (AX)(R13*4)
-	ADDQ        $0x08, R13
+	VMULPS      32(R9)(R13*4), Y2, Y5
+	VFMADD231PS 32(R10)(R13*4), Y3, Y5
+	VFMADD231PS 32(R11)(R13*4), Y4, Y5
+	VFMADD231PS 32(R12)(R13*4), Y1, Y5
+	VADDPS      32(AX)(R13*4), Y5, Y5
+	VMOVUPS     Y5, 32(AX)(R13*4)
+	ADDQ        $0x10, R13
 	CMPQ        R13, DX
 	JLT         l30
 	ADDQ        $0x10, BX
@@ -454,7 +502,9 @@ l32:
 l35:
 	VMOVUPS      (CX)(R10*4), Y5
 	VFMADD231PS  (R9)(R10*4), Y5, Y1
-	ADDQ         $0x08, R10
+	VMOVUPS      32(CX)(R10*4), Y5
+	VFMADD231PS  32(R9)(R10*4), Y5, Y1
+	ADDQ         $0x10, R10
 	CMPQ         R10, DX
 	JLT          l35
 	VUNPCKHPS    Y2, Y1, Y5
@@ -482,7 +532,10 @@ l36:
 	VMULPS  (R9)(R10*4), Y1, Y2
 	VADDPS  (AX)(R10*4), Y2, Y2
 	VMOVUPS Y2, (AX)(R10*4)
-	ADDQ    $0x08, R10
+	VMULPS  32(R9)(R10*4), Y1, Y2
+	VADDPS  32(AX)(R10*4), Y2, Y2
+	VMOVUPS Y2, 32(AX)(R10*4)
+	ADDQ    $0x10, R10
 	CMPQ    R10, DX
 	JLT     l36
 	ADDQ    $0x04, BX
@@ -565,7 +618,12 @@ l41:
 	VFMADD231PS  (R9)(R12*4), Y5, Y2
 	VFMADD231PS  (R10)(R12*4), Y5, Y3
 	VFMADD231PS  (R11)(R12*4), Y5, Y4
-	ADDQ         $0x08, R12
+	VMOVUPS      32(AX)(R12*4), Y5
+	VFMADD231PS  32(R8)(R12*4), Y5, Y1
+	VFMADD231PS  32(R9)(R12*4), Y5, Y2
+	VFMADD231PS  32(R10)(R12*4), Y5, Y3
+	VFMADD231PS  32(R11)(R12*4), Y5, Y4
+	ADDQ         $0x10, R12
 	CMPQ         R12, CX
 	JLT          l41
 	VUNPCKHPS    Y2, Y1, Y5
@@ -620,7 +678,9 @@ l43:
 l46:
 	VMOVUPS      (AX)(R9*4), Y5
 	VFMADD231PS  (R8)(R9*4), Y5, Y1
-	ADDQ         $0x08, R9
+	VMOVUPS      32(AX)(R9*4), Y5
+	VFMADD231PS  32(R8)(R9*4), Y5, Y1
+	ADDQ         $0x10, R9
 	CMPQ         R9, CX
 	JLT          l46
 	VUNPCKHPS    Y2, Y1, Y5
@@ -719,7 +779,12 @@ l51:
 	VFMADD231PS  (DI)(R11*4), Y5, Y2
 	VFMADD231PS  (R8)(R11*4), Y5, Y3
 	VFMADD231PS  (R9)(R11*4), Y5, Y4
-	ADDQ         $0x08, R11
+	VMOVUPS      32(R10)(R11*4), Y5
+	VFMADD231PS  32(SI)(R11*4), Y5, Y1
+	VFMADD231PS  32(DI)(R11*4), Y5, Y2
+	VFMADD231PS  32(R8)(R11*4), Y5, Y3
+	VFMADD231PS  32(R9)(R11*4), Y5, Y4
+	ADDQ         $0x10, R11
 	CMPQ         R11, x_len+32(FP)
 	JLT          l51
 	VUNPCKHPS    Y2, Y1, Y5
@@ -784,7 +849,26 @@ l52:
 	VMOVUPS     (R9)(R12*4), Y10
 	VFMADD231PS Y9, Y8, Y10
 	VMOVUPS     Y10, (R9)(R12*4)
-	ADDQ        $0x08, R12
+	VMULPS      32(SI)(R12*4), Y2, Y9
+	VFMADD231PS 32(DI)(R12*4), Y3, Y9
+	VFMADD231PS 32(R8)(R12*4), Y4, Y9
+	VFMADD231PS 32(R9)(R12*4), Y1, Y9
+	VADDPS      32(R10)(R12*4), Y9, Y9
+	VMOVUPS     Y9, 32(R10)(R12*4)
+	VMOVUPS     32(R11)(R12*4), Y9
+	VMOVUPS     32(SI)(R12*4), Y10
+	VFMADD231PS Y9, Y5, Y10
+	VMOVUPS     Y10, 32(SI)(R12*4)
+	VMOVUPS     32(DI)(R12*4), Y10
+	VFMADD231PS Y9, Y6, Y10
+	VMOVUPS     Y10, 32(DI)(R12*4)
+	VMOVUPS     32(R8)(R12*4), Y10
+	VFMADD231PS Y9, Y7, Y10
+	VMOVUPS     Y10, 32(R8)(R12*4)
+	VMOVUPS     32(R9)(R12*4), Y10
+	VFMADD231PS Y9, Y8, Y10
+	VMOVUPS     Y10, 32(R9)(R12*4)
+	ADDQ        $0x10, R12
 	CMPQ        R12, x_len+32(FP)
 	JLT         l52
 	ADDQ        $0x10, AX
@@ -823,7 +907,9 @@ l54:
 l57:
 	VMOVUPS      (DI)(R8*4), Y5
 	VFMADD231PS  (SI)(R8*4), Y5, Y1
-	ADDQ         $0x08, R8
+	VMOVUPS      32(DI)(R8*4), Y5
+	VFMADD231PS  32(SI)(R8*4), Y5, Y1
+	ADDQ         $0x10, R8
 	CMPQ         R8, x_len+32(FP)
 	JLT          l57
 	VUNPCKHPS    Y2, Y1, Y5
@@ -861,7 +947,14 @@ l58:
 	VMOVUPS     (SI)(R9*4), Y4
 	VFMADD231PS Y3, Y2, Y4
 	VMOVUPS     Y4, (SI)(R9*4)
-	ADDQ        $0x08, R9
+	VMULPS      32(SI)(R9*4), Y1, Y3
+	VADDPS      32(DI)(R9*4), Y3, Y3
+	VMOVUPS     Y3, 32(DI)(R9*4)
+	VMOVUPS     32(R8)(R9*4), Y3
+	VMOVUPS     32(SI)(R9*4), Y4
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, 32(SI)(R9*4)
+	ADDQ        $0x10, R9
 	CMPQ        R9, x_len+32(FP)
 	JLT         l58
 	ADDQ        $0x04, AX
@@ -891,10 +984,11 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-48
 // func outerAVX2(dst []float32, dstStride int, left []float32, right []float32, stride int, index []int32)
 // Requires: AVX, FMA3
 TEXT ·outerAVX2(SB), NOSPLIT, $0-112
-	MOVQ   left_base+32(FP), AX
-	MOVQ   right_base+56(FP), CX
-	MOVQ   stride+80(FP), DX
-	SHLQ   $0x02, DX
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   left_base+32(FP), CX
+	MOVQ   right_base+56(FP), DX
+	MOVQ   stride+80(FP), BX
+	SHLQ   $0x02, BX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -903,68 +997,80 @@ TEXT ·outerAVX2(SB), NOSPLIT, $0-112
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   index_base+88(FP), BX
-	MOVQ   index_len+96(FP), SI
-	TESTQ  SI, SI
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   index_base+88(FP), SI
+	MOVQ   index_len+96(FP), DI
+	TESTQ  DI, DI
 	JZ     l60
 
 l59:
-	MOVLQSX      (BX), DI
-	IMULQ        DX, DI
-	VMOVUPS      (CX)(DI*1), Y8
-	ADDQ         AX, DI
-	VBROADCASTSS (DI), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 4(DI), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(DI), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 12(DI), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 16(DI), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 20(DI), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 24(DI), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 28(DI), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x04, BX
-	DECQ         SI
+	MOVLQSX      (SI), R8
+	IMULQ        BX, R8
+	VMOVUPS      (DX)(R8*1), Y12
+	VMOVUPS      32(DX)(R8*1), Y13
+	ADDQ         CX, R8
+	VBROADCASTSS (R8), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS 4(R8), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS 8(R8), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS 12(R8), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS 16(R8), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS 20(R8), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
+	ADDQ         $0x04, SI
+	DECQ         DI
 	JNZ          l59
 
 l60:
-	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
 	VADDPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y1, Y1
-	VMOVUPS Y1, (AX)
+	VADDPS  32(AX), Y1, Y1
+	VMOVUPS Y1, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y2, Y2
 	VMOVUPS Y2, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y3, Y3
-	VMOVUPS Y3, (AX)
+	VADDPS  32(AX), Y3, Y3
+	VMOVUPS Y3, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y4, Y4
 	VMOVUPS Y4, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y5, Y5
-	VMOVUPS Y5, (AX)
+	VADDPS  32(AX), Y5, Y5
+	VMOVUPS Y5, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y6, Y6
 	VMOVUPS Y6, (AX)
+	VADDPS  32(AX), Y7, Y7
+	VMOVUPS Y7, 32(AX)
 	ADDQ    CX, AX
-	VADDPS  (AX), Y7, Y7
-	VMOVUPS Y7, (AX)
+	VADDPS  (AX), Y8, Y8
+	VMOVUPS Y8, (AX)
+	VADDPS  32(AX), Y9, Y9
+	VMOVUPS Y9, 32(AX)
 	ADDQ    CX, AX
-	MOVQ    left_base+32(FP), AX
-	MOVQ    right_base+56(FP), CX
-	MOVQ    stride+80(FP), DX
-	SHLQ    $0x02, DX
+	VADDPS  (AX), Y10, Y10
+	VMOVUPS Y10, (AX)
+	VADDPS  32(AX), Y11, Y11
+	VMOVUPS Y11, 32(AX)
+	ADDQ    CX, AX
+	MOVQ    left_base+32(FP), CX
+	MOVQ    right_base+56(FP), DX
+	MOVQ    stride+80(FP), BX
+	SHLQ    $0x02, BX
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -973,146 +1079,70 @@ l60:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    index_base+88(FP), BX
-	MOVQ    index_len+96(FP), SI
-	TESTQ   SI, SI
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    index_base+88(FP), SI
+	MOVQ    index_len+96(FP), DI
+	TESTQ   DI, DI
 	JZ      l62
 
 l61:
-	MOVLQSX      (BX), DI
-	IMULQ        DX, DI
-	VMOVUPS      32(CX)(DI*1), Y8
-	ADDQ         AX, DI
-	VBROADCASTSS (DI), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 4(DI), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 8(DI), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 12(DI), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 16(DI), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 20(DI), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 24(DI), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 28(DI), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x04, BX
-	DECQ         SI
+	MOVLQSX      (SI), R8
+	IMULQ        BX, R8
+	VMOVUPS      (DX)(R8*1), Y10
+	VMOVUPS      32(DX)(R8*1), Y11
+	ADDQ         CX, R8
+	VBROADCASTSS 24(R8), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 28(R8), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS 32(R8), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 36(R8), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS 40(R8), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         $0x04, SI
+	DECQ         DI
 	JNZ          l61
 
 l62:
-	MOVQ    dst_base+0(FP), AX
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
-	VADDPS  32(AX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y1, Y1
-	VMOVUPS Y1, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y2, Y2
-	VMOVUPS Y2, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y3, Y3
-	VMOVUPS Y3, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y4, Y4
-	VMOVUPS Y4, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y5, Y5
-	VMOVUPS Y5, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y6, Y6
-	VMOVUPS Y6, 32(AX)
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y7, Y7
-	VMOVUPS Y7, 32(AX)
-	ADDQ    CX, AX
-	MOVQ    left_base+32(FP), AX
-	MOVQ    right_base+56(FP), CX
-	MOVQ    stride+80(FP), DX
-	SHLQ    $0x02, DX
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	VXORPS  Y6, Y6, Y6
-	VXORPS  Y7, Y7, Y7
-	MOVQ    index_base+88(FP), BX
-	MOVQ    index_len+96(FP), SI
-	TESTQ   SI, SI
-	JZ      l64
-
-l63:
-	MOVLQSX      (BX), DI
-	IMULQ        DX, DI
-	VMOVUPS      (CX)(DI*1), Y8
-	ADDQ         AX, DI
-	VBROADCASTSS 32(DI), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 36(DI), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 40(DI), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 44(DI), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 48(DI), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 52(DI), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 56(DI), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 60(DI), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x04, BX
-	DECQ         SI
-	JNZ          l63
-
-l64:
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    dstStride+24(FP), CX
-	SHLQ    $0x02, CX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
 	VADDPS  (AX), Y0, Y0
 	VMOVUPS Y0, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y1, Y1
-	VMOVUPS Y1, (AX)
+	VADDPS  32(AX), Y1, Y1
+	VMOVUPS Y1, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y2, Y2
 	VMOVUPS Y2, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y3, Y3
-	VMOVUPS Y3, (AX)
+	VADDPS  32(AX), Y3, Y3
+	VMOVUPS Y3, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y4, Y4
 	VMOVUPS Y4, (AX)
-	ADDQ    CX, AX
-	VADDPS  (AX), Y5, Y5
-	VMOVUPS Y5, (AX)
+	VADDPS  32(AX), Y5, Y5
+	VMOVUPS Y5, 32(AX)
 	ADDQ    CX, AX
 	VADDPS  (AX), Y6, Y6
 	VMOVUPS Y6, (AX)
+	VADDPS  32(AX), Y7, Y7
+	VMOVUPS Y7, 32(AX)
 	ADDQ    CX, AX
-	VADDPS  (AX), Y7, Y7
-	VMOVUPS Y7, (AX)
+	VADDPS  (AX), Y8, Y8
+	VMOVUPS Y8, (AX)
+	VADDPS  32(AX), Y9, Y9
+	VMOVUPS Y9, 32(AX)
 	ADDQ    CX, AX
-	MOVQ    left_base+32(FP), AX
-	MOVQ    right_base+56(FP), CX
-	MOVQ    stride+80(FP), DX
-	SHLQ    $0x02, DX
+	MOVQ    left_base+32(FP), CX
+	MOVQ    right_base+56(FP), DX
+	MOVQ    stride+80(FP), BX
+	SHLQ    $0x02, BX
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1121,71 +1151,65 @@ l64:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
-	MOVQ    index_base+88(FP), BX
-	MOVQ    index_len+96(FP), SI
-	TESTQ   SI, SI
-	JZ      l66
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	MOVQ    index_base+88(FP), SI
+	MOVQ    index_len+96(FP), DI
+	TESTQ   DI, DI
+	JZ      l64
 
-l65:
-	MOVLQSX      (BX), DI
-	IMULQ        DX, DI
-	VMOVUPS      32(CX)(DI*1), Y8
-	ADDQ         AX, DI
-	VBROADCASTSS 32(DI), Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VBROADCASTSS 36(DI), Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VBROADCASTSS 40(DI), Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VBROADCASTSS 44(DI), Y9
-	VFMADD231PS  Y9, Y8, Y3
-	VBROADCASTSS 48(DI), Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VBROADCASTSS 52(DI), Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VBROADCASTSS 56(DI), Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VBROADCASTSS 60(DI), Y9
-	VFMADD231PS  Y9, Y8, Y7
-	ADDQ         $0x04, BX
-	DECQ         SI
-	JNZ          l65
+l63:
+	MOVLQSX      (SI), R8
+	IMULQ        BX, R8
+	VMOVUPS      (DX)(R8*1), Y10
+	VMOVUPS      32(DX)(R8*1), Y11
+	ADDQ         CX, R8
+	VBROADCASTSS 44(R8), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS 48(R8), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS 52(R8), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS 56(R8), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS 60(R8), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
+	ADDQ         $0x04, SI
+	DECQ         DI
+	JNZ          l63
 
-l66:
-	MOVQ    dst_base+0(FP), AX
+l64:
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	ADDQ    CX, AX
-	VADDPS  32(AX), Y0, Y0
-	VMOVUPS Y0, 32(AX)
-	ADDQ    CX, AX
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
 	VADDPS  32(AX), Y1, Y1
 	VMOVUPS Y1, 32(AX)
 	ADDQ    CX, AX
-	VADDPS  32(AX), Y2, Y2
-	VMOVUPS Y2, 32(AX)
-	ADDQ    CX, AX
+	VADDPS  (AX), Y2, Y2
+	VMOVUPS Y2, (AX)
 	VADDPS  32(AX), Y3, Y3
 	VMOVUPS Y3, 32(AX)
 	ADDQ    CX, AX
-	VADDPS  32(AX), Y4, Y4
-	VMOVUPS Y4, 32(AX)
-	ADDQ    CX, AX
+	VADDPS  (AX), Y4, Y4
+	VMOVUPS Y4, (AX)
 	VADDPS  32(AX), Y5, Y5
 	VMOVUPS Y5, 32(AX)
 	ADDQ    CX, AX
-	VADDPS  32(AX), Y6, Y6
-	VMOVUPS Y6, 32(AX)
-	ADDQ    CX, AX
+	VADDPS  (AX), Y6, Y6
+	VMOVUPS Y6, (AX)
 	VADDPS  32(AX), Y7, Y7
 	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VADDPS  (AX), Y8, Y8
+	VMOVUPS Y8, (AX)
+	VADDPS  32(AX), Y9, Y9
+	VMOVUPS Y9, 32(AX)
 	ADDQ    CX, AX
 	VZEROUPPER
 	RET
@@ -1199,12 +1223,12 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-52
 	MOVQ   x_len+8(FP), DX
 	XORQ   BX, BX
 
-l67:
+l65:
 	VMOVUPS       (AX)(BX*4), Z1
 	VFMADD231PS   (CX)(BX*4), Z1, Z0
 	ADDQ          $0x10, BX
 	CMPQ          BX, DX
-	JLT           l67
+	JLT           l65
 	VEXTRACTF32X8 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -1216,25 +1240,23 @@ l67:
 	RET
 
 // func combineAVX512(dst []float32, x []float32, y []float32, a float32, b float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·combineAVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         y_base+48(FP), DX
-	MOVSS        a+72(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        b+76(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS a+72(FP), Z0
+	VBROADCASTSS b+76(FP), Z1
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
-l68:
+l66:
 	VMULPS      (CX)(SI*4), Z0, Z2
 	VFMADD231PS (DX)(SI*4), Z1, Z2
 	VMOVUPS     Z2, (AX)(SI*4)
 	ADDQ        $0x10, SI
 	CMPQ        SI, BX
-	JLT         l68
+	JLT         l66
 	VZEROUPPER
 	RET
 
@@ -1247,13 +1269,13 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l69:
+l67:
 	VMOVUPS (CX)(SI*4), Z0
 	VMULPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l69
+	JLT     l67
 	VZEROUPPER
 	RET
 
@@ -1266,34 +1288,33 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), BX
 	XORQ SI, SI
 
-l70:
+l68:
 	VMOVUPS (CX)(SI*4), Z0
 	VDIVPS  (DX)(SI*4), Z0, Z0
 	VMOVUPS Z0, (AX)(SI*4)
 	ADDQ    $0x10, SI
 	CMPQ    SI, BX
-	JLT     l70
+	JLT     l68
 	VZEROUPPER
 	RET
 
 // func firstAboveAVX512(x []float32, limit float32) int
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·firstAboveAVX512(SB), NOSPLIT, $0-40
 	MOVQ         x_base+0(FP), AX
-	MOVSS        limit+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS limit+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	XORQ         DX, DX
 
-l72:
+l70:
 	VCMPPS   $0x01, (AX)(DX*4), Z0, K1
 	KORTESTW K1, K1
-	JNZ      l71
+	JNZ      l69
 	ADDQ     $0x10, DX
 	CMPQ     DX, CX
-	JLT      l72
+	JLT      l70
 
-l71:
+l69:
 	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET
@@ -1312,11 +1333,11 @@ TEXT ·gatherAVX512(SB), NOSPLIT, $8-104
 	LEAQ -64(DX)(R8*4), R8
 	MOVQ R8, (SP)
 
-l73:
+l71:
 	CMPQ    SI, $0x04
-	JLT     l75
+	JLT     l73
 	CMPQ    DX, (SP)
-	JHI     l74
+	JHI     l72
 	MOVLQSX 48(DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1331,16 +1352,16 @@ l73:
 	ADDQ    rows_base+24(FP), R11
 	XORQ    R12, R12
 
-l76:
+l74:
 	PREFETCHT0 (R8)(R12*4)
 	PREFETCHT0 (R9)(R12*4)
 	PREFETCHT0 (R10)(R12*4)
 	PREFETCHT0 (R11)(R12*4)
 	ADDQ       $0x10, R12
 	CMPQ       R12, CX
-	JLT        l76
+	JLT        l74
 
-l74:
+l72:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
@@ -1359,7 +1380,7 @@ l74:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l77:
+l75:
 	VMULPS      (R8)(R12*4), Z0, Z4
 	VFMADD231PS (R9)(R12*4), Z1, Z4
 	VFMADD231PS (R10)(R12*4), Z2, Z4
@@ -1368,49 +1389,49 @@ l77:
 	VMOVUPS     Z4, (AX)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l77
+	JLT         l75
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l73
+	JMP         l71
 
-l75:
-l78:
+l73:
+l76:
 	CMPQ    SI, $0x01
-	JLT     l80
+	JLT     l78
 	CMPQ    DX, (SP)
-	JHI     l79
+	JHI     l77
 	MOVLQSX 48(DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
 	XORQ    R9, R9
 
-l81:
+l79:
 	PREFETCHT0 (R8)(R9*4)
 	ADDQ       $0x10, R9
 	CMPQ       R9, CX
-	JLT        l81
+	JLT        l79
 
-l79:
+l77:
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+24(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l82:
+l80:
 	VMULPS  (R8)(R9*4), Z0, Z1
 	VADDPS  (AX)(R9*4), Z1, Z1
 	VMOVUPS Z1, (AX)(R9*4)
 	ADDQ    $0x10, R9
 	CMPQ    R9, CX
-	JLT     l82
+	JLT     l80
 	ADDQ    $0x04, DX
 	ADDQ    $0x04, BX
 	SUBQ    $0x01, SI
-	JMP     l78
+	JMP     l76
 
-l80:
+l78:
 	VZEROUPPER
 	RET
 
@@ -1428,9 +1449,9 @@ TEXT ·scatterAVX512(SB), NOSPLIT, $8-104
 	LEAQ -64(DX)(R8*4), R8
 	MOVQ R8, (SP)
 
-l83:
+l81:
 	CMPQ         SI, $0x04
-	JLT          l85
+	JLT          l83
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
@@ -1449,7 +1470,7 @@ l83:
 	VBROADCASTSS 12(BX), Z3
 	XORQ         R12, R12
 
-l86:
+l84:
 	VMOVUPS     (AX)(R12*4), Z4
 	VMOVUPS     (R8)(R12*4), Z5
 	VFMADD231PS Z4, Z0, Z5
@@ -1465,36 +1486,36 @@ l86:
 	VMOVUPS     Z5, (R11)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, CX
-	JLT         l86
+	JLT         l84
 	ADDQ        $0x10, DX
 	ADDQ        $0x10, BX
 	SUBQ        $0x04, SI
-	JMP         l83
+	JMP         l81
 
+l83:
 l85:
-l87:
 	CMPQ         SI, $0x01
-	JLT          l89
+	JLT          l87
 	MOVLQSX      (DX), R8
 	IMULQ        DI, R8
 	ADDQ         rows_base+0(FP), R8
 	VBROADCASTSS (BX), Z0
 	XORQ         R9, R9
 
-l90:
+l88:
 	VMOVUPS     (AX)(R9*4), Z1
 	VMOVUPS     (R8)(R9*4), Z2
 	VFMADD231PS Z1, Z0, Z2
 	VMOVUPS     Z2, (R8)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, CX
-	JLT         l90
+	JLT         l88
 	ADDQ        $0x04, DX
 	ADDQ        $0x04, BX
 	SUBQ        $0x01, SI
-	JMP         l87
+	JMP         l85
 
-l89:
+l87:
 	VZEROUPPER
 	RET
 
@@ -1514,11 +1535,11 @@ TEXT ·gradientAVX512(SB), NOSPLIT, $8-140
 	LEAQ   -64(BX)(R9*4), R9
 	MOVQ   R9, (SP)
 
-l91:
+l89:
 	CMPQ    DI, $0x04
-	JLT     l93
+	JLT     l91
 	CMPQ    BX, (SP)
-	JHI     l92
+	JHI     l90
 	MOVLQSX 48(BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1533,16 +1554,16 @@ l91:
 	ADDQ    rows_base+48(FP), R12
 	XORQ    R13, R13
 
-l94:
+l92:
 	PREFETCHT0 (R9)(R13*4)
 	PREFETCHT0 (R10)(R13*4)
 	PREFETCHT0 (R11)(R13*4)
 	PREFETCHT0 (R12)(R13*4)
 	ADDQ       $0x10, R13
 	CMPQ       R13, DX
-	JLT        l94
+	JLT        l92
 
-l92:
+l90:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1561,7 +1582,7 @@ l92:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R13, R13
 
-l95:
+l93:
 	VMOVUPS       (CX)(R13*4), Z5
 	VFMADD231PS   (R9)(R13*4), Z5, Z1
 	VFMADD231PS   (R10)(R13*4), Z5, Z2
@@ -1569,7 +1590,7 @@ l95:
 	VFMADD231PS   (R12)(R13*4), Z5, Z4
 	ADDQ          $0x10, R13
 	CMPQ          R13, DX
-	JLT           l95
+	JLT           l93
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1599,7 +1620,7 @@ l95:
 	VBROADCASTSS  X1, Z1
 	XORQ          R13, R13
 
-l96:
+l94:
 	VMULPS      (R9)(R13*4), Z2, Z5
 	VFMADD231PS (R10)(R13*4), Z3, Z5
 	VFMADD231PS (R11)(R13*4), Z4, Z5
@@ -1608,30 +1629,30 @@ l96:
 	VMOVUPS     Z5, (AX)(R13*4)
 	ADDQ        $0x10, R13
 	CMPQ        R13, DX
-	JLT         l96
+	JLT         l94
 	ADDQ        $0x10, BX
 	ADDQ        $0x10, SI
 	SUBQ        $0x04, DI
-	JMP         l91
+	JMP         l89
 
-l93:
-l97:
+l91:
+l95:
 	CMPQ    DI, $0x01
-	JLT     l99
+	JLT     l97
 	CMPQ    BX, (SP)
-	JHI     l98
+	JHI     l96
 	MOVLQSX 48(BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
 	XORQ    R10, R10
 
-l100:
+l98:
 	PREFETCHT0 (R9)(R10*4)
 	ADDQ       $0x10, R10
 	CMPQ       R10, DX
-	JLT        l100
+	JLT        l98
 
-l98:
+l96:
 	MOVLQSX (BX), R9
 	IMULQ   R8, R9
 	ADDQ    rows_base+48(FP), R9
@@ -1641,12 +1662,12 @@ l98:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R10, R10
 
-l101:
+l99:
 	VMOVUPS       (CX)(R10*4), Z5
 	VFMADD231PS   (R9)(R10*4), Z5, Z1
 	ADDQ          $0x10, R10
 	CMPQ          R10, DX
-	JLT           l101
+	JLT           l99
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1670,19 +1691,19 @@ l101:
 	VBROADCASTSS  X1, Z1
 	XORQ          R10, R10
 
-l102:
+l100:
 	VMULPS  (R9)(R10*4), Z1, Z2
 	VADDPS  (AX)(R10*4), Z2, Z2
 	VMOVUPS Z2, (AX)(R10*4)
 	ADDQ    $0x10, R10
 	CMPQ    R10, DX
-	JLT     l102
+	JLT     l100
 	ADDQ    $0x04, BX
 	ADDQ    $0x04, SI
 	SUBQ    $0x01, DI
-	JMP     l97
+	JMP     l95
 
-l99:
+l97:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+136(FP)
@@ -1704,11 +1725,11 @@ TEXT ·squaresAVX512(SB), NOSPLIT, $8-116
 	LEAQ   -64(DX)(R8*4), R8
 	MOVQ   R8, (SP)
 
-l103:
+l101:
 	CMPQ    SI, $0x04
-	JLT     l105
+	JLT     l103
 	CMPQ    DX, (SP)
-	JHI     l104
+	JHI     l102
 	MOVLQSX 48(DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1723,16 +1744,16 @@ l103:
 	ADDQ    rows_base+24(FP), R11
 	XORQ    R12, R12
 
-l106:
+l104:
 	PREFETCHT0 (R8)(R12*4)
 	PREFETCHT0 (R9)(R12*4)
 	PREFETCHT0 (R10)(R12*4)
 	PREFETCHT0 (R11)(R12*4)
 	ADDQ       $0x10, R12
 	CMPQ       R12, CX
-	JLT        l106
+	JLT        l104
 
-l104:
+l102:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1751,7 +1772,7 @@ l104:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R12, R12
 
-l107:
+l105:
 	VMOVUPS       (AX)(R12*4), Z5
 	VFMADD231PS   (R8)(R12*4), Z5, Z1
 	VFMADD231PS   (R9)(R12*4), Z5, Z2
@@ -1759,7 +1780,7 @@ l107:
 	VFMADD231PS   (R11)(R12*4), Z5, Z4
 	ADDQ          $0x10, R12
 	CMPQ          R12, CX
-	JLT           l107
+	JLT           l105
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1782,26 +1803,26 @@ l107:
 	ADDQ          $0x10, DX
 	ADDQ          $0x10, BX
 	SUBQ          $0x04, SI
-	JMP           l103
+	JMP           l101
 
-l105:
-l108:
+l103:
+l106:
 	CMPQ    SI, $0x01
-	JLT     l110
+	JLT     l108
 	CMPQ    DX, (SP)
-	JHI     l109
+	JHI     l107
 	MOVLQSX 48(DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
 	XORQ    R9, R9
 
-l111:
+l109:
 	PREFETCHT0 (R8)(R9*4)
 	ADDQ       $0x10, R9
 	CMPQ       R9, CX
-	JLT        l111
+	JLT        l109
 
-l109:
+l107:
 	MOVLQSX (DX), R8
 	IMULQ   DI, R8
 	ADDQ    rows_base+24(FP), R8
@@ -1811,12 +1832,12 @@ l109:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R9, R9
 
-l112:
+l110:
 	VMOVUPS       (AX)(R9*4), Z5
 	VFMADD231PS   (R8)(R9*4), Z5, Z1
 	ADDQ          $0x10, R9
 	CMPQ          R9, CX
-	JLT           l112
+	JLT           l110
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1839,9 +1860,9 @@ l112:
 	ADDQ          $0x04, DX
 	ADDQ          $0x04, BX
 	SUBQ          $0x01, SI
-	JMP           l108
+	JMP           l106
 
-l110:
+l108:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+112(FP)
@@ -1861,11 +1882,11 @@ TEXT ·descendAVX512(SB), NOSPLIT, $8-188
 	LEAQ   -64(AX)(SI*4), SI
 	MOVQ   SI, (SP)
 
-l113:
+l111:
 	CMPQ    DX, $0x04
-	JLT     l115
+	JLT     l113
 	CMPQ    AX, (SP)
-	JHI     l114
+	JHI     l112
 	MOVLQSX 48(AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -1880,16 +1901,16 @@ l113:
 	ADDQ    rows_base+48(FP), R9
 	XORQ    R10, R10
 
-l116:
+l114:
 	PREFETCHT0 (SI)(R10*4)
 	PREFETCHT0 (DI)(R10*4)
 	PREFETCHT0 (R8)(R10*4)
 	PREFETCHT0 (R9)(R10*4)
 	ADDQ       $0x10, R10
 	CMPQ       R10, x_len+32(FP)
-	JLT        l116
+	JLT        l114
 
-l114:
+l112:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -1909,7 +1930,7 @@ l114:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R11, R11
 
-l117:
+l115:
 	VMOVUPS       (R10)(R11*4), Z5
 	VFMADD231PS   (SI)(R11*4), Z5, Z1
 	VFMADD231PS   (DI)(R11*4), Z5, Z2
@@ -1917,7 +1938,7 @@ l117:
 	VFMADD231PS   (R9)(R11*4), Z5, Z4
 	ADDQ          $0x10, R11
 	CMPQ          R11, x_len+32(FP)
-	JLT           l117
+	JLT           l115
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -1962,7 +1983,7 @@ l117:
 	MOVQ          push_base+160(FP), R11
 	XORQ          R12, R12
 
-l118:
+l116:
 	VMULPS      (SI)(R12*4), Z2, Z9
 	VFMADD231PS (DI)(R12*4), Z3, Z9
 	VFMADD231PS (R8)(R12*4), Z4, Z9
@@ -1984,30 +2005,30 @@ l118:
 	VMOVUPS     Z10, (R9)(R12*4)
 	ADDQ        $0x10, R12
 	CMPQ        R12, x_len+32(FP)
-	JLT         l118
+	JLT         l116
 	ADDQ        $0x10, AX
 	ADDQ        $0x10, CX
 	SUBQ        $0x04, DX
-	JMP         l113
+	JMP         l111
 
-l115:
-l119:
+l113:
+l117:
 	CMPQ    DX, $0x01
-	JLT     l121
+	JLT     l119
 	CMPQ    AX, (SP)
-	JHI     l120
+	JHI     l118
 	MOVLQSX 48(AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
 	XORQ    DI, DI
 
-l122:
+l120:
 	PREFETCHT0 (SI)(DI*4)
 	ADDQ       $0x10, DI
 	CMPQ       DI, x_len+32(FP)
-	JLT        l122
+	JLT        l120
 
-l120:
+l118:
 	MOVLQSX (AX), SI
 	IMULQ   BX, SI
 	ADDQ    rows_base+48(FP), SI
@@ -2018,12 +2039,12 @@ l120:
 	VXORPS  Z4, Z4, Z4
 	XORQ    R8, R8
 
-l123:
+l121:
 	VMOVUPS       (DI)(R8*4), Z5
 	VFMADD231PS   (SI)(R8*4), Z5, Z1
 	ADDQ          $0x10, R8
 	CMPQ          R8, x_len+32(FP)
-	JLT           l123
+	JLT           l121
 	VUNPCKHPS     Z2, Z1, Z5
 	VUNPCKLPS     Z2, Z1, Z1
 	VADDPS        Z5, Z1, Z1
@@ -2053,7 +2074,7 @@ l123:
 	MOVQ          push_base+160(FP), R8
 	XORQ          R9, R9
 
-l124:
+l122:
 	VMULPS      (SI)(R9*4), Z1, Z3
 	VADDPS      (DI)(R9*4), Z3, Z3
 	VMOVUPS     Z3, (DI)(R9*4)
@@ -2063,13 +2084,13 @@ l124:
 	VMOVUPS     Z4, (SI)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, x_len+32(FP)
-	JLT         l124
+	JLT         l122
 	ADDQ        $0x04, AX
 	ADDQ        $0x04, CX
 	SUBQ        $0x01, DX
-	JMP         l119
+	JMP         l117
 
-l121:
+l119:
 	VHADDPS X0, X0, X0
 	VHADDPS X0, X0, X0
 	VMOVSS  X0, ret+184(FP)
@@ -2091,10 +2112,11 @@ TEXT ·prefetchAVX512(SB), NOSPLIT, $0-48
 // func outerAVX512(dst []float32, dstStride int, left []float32, right []float32, stride int, index []int32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·outerAVX512(SB), NOSPLIT, $0-112
-	MOVQ   left_base+32(FP), AX
-	MOVQ   right_base+56(FP), CX
-	MOVQ   stride+80(FP), DX
-	SHLQ   $0x02, DX
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   left_base+32(FP), CX
+	MOVQ   right_base+56(FP), DX
+	MOVQ   stride+80(FP), BX
+	SHLQ   $0x02, BX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2111,38 +2133,37 @@ TEXT ·outerAVX512(SB), NOSPLIT, $0-112
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	MOVQ   index_base+88(FP), BX
-	MOVQ   index_len+96(FP), SI
-	TESTQ  SI, SI
-	JZ     l126
+	MOVQ   index_base+88(FP), SI
+	MOVQ   index_len+96(FP), DI
+	TESTQ  DI, DI
+	JZ     l124
 
-l125:
-	MOVLQSX          (BX), DI
-	IMULQ            DX, DI
-	VMOVUPS          (CX)(DI*1), Z16
-	ADDQ             AX, DI
-	VFMADD231PS.BCST (DI), Z16, Z0
-	VFMADD231PS.BCST 4(DI), Z16, Z1
-	VFMADD231PS.BCST 8(DI), Z16, Z2
-	VFMADD231PS.BCST 12(DI), Z16, Z3
-	VFMADD231PS.BCST 16(DI), Z16, Z4
-	VFMADD231PS.BCST 20(DI), Z16, Z5
-	VFMADD231PS.BCST 24(DI), Z16, Z6
-	VFMADD231PS.BCST 28(DI), Z16, Z7
-	VFMADD231PS.BCST 32(DI), Z16, Z8
-	VFMADD231PS.BCST 36(DI), Z16, Z9
-	VFMADD231PS.BCST 40(DI), Z16, Z10
-	VFMADD231PS.BCST 44(DI), Z16, Z11
-	VFMADD231PS.BCST 48(DI), Z16, Z12
-	VFMADD231PS.BCST 52(DI), Z16, Z13
-	VFMADD231PS.BCST 56(DI), Z16, Z14
-	VFMADD231PS.BCST 60(DI), Z16, Z15
-	ADDQ             $0x04, BX
-	DECQ             SI
-	JNZ              l125
+l123:
+	MOVLQSX          (SI), R8
+	IMULQ            BX, R8
+	VMOVUPS          (DX)(R8*1), Z16
+	ADDQ             CX, R8
+	VFMADD231PS.BCST (R8), Z16, Z0
+	VFMADD231PS.BCST 4(R8), Z16, Z1
+	VFMADD231PS.BCST 8(R8), Z16, Z2
+	VFMADD231PS.BCST 12(R8), Z16, Z3
+	VFMADD231PS.BCST 16(R8), Z16, Z4
+	VFMADD231PS.BCST 20(R8), Z16, Z5
+	VFMADD231PS.BCST 24(R8), Z16, Z6
+	VFMADD231PS.BCST 28(R8), Z16, Z7
+	VFMADD231PS.BCST 32(R8), Z16, Z8
+	VFMADD231PS.BCST 36(R8), Z16, Z9
+	VFMADD231PS.BCST 40(R8), Z16, Z10
+	VFMADD231PS.BCST 44(R8), Z16, Z11
+	VFMADD231PS.BCST 48(R8), Z16, Z12
+	VFMADD231PS.BCST 52(R8), Z16, Z13
+	VFMADD231PS.BCST 56(R8), Z16, Z14
+	VFMADD231PS.BCST 60(R8), Z16, Z15
+	ADDQ             $0x04, SI
+	DECQ             DI
+	JNZ              l123
 
-l126:
-	MOVQ    dst_base+0(FP), AX
+l124:
 	MOVQ    dstStride+24(FP), CX
 	SHLQ    $0x02, CX
 	VADDPS  (AX), Z0, Z0

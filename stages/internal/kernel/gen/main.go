@@ -72,9 +72,15 @@ func bytes(param string) reg.Register {
 	return r
 }
 
+// position counts floats from the start of a row.
+type position struct {
+	line   reg.Register
+	within int
+}
+
 // at is the address of the float at position f.
-func at(start, f reg.Register) operand.Mem {
-	return operand.Mem{Base: start, Index: f, Scale: floatBytes}
+func at(start reg.Register, f position) operand.Mem {
+	return operand.Mem{Base: start, Index: f.line, Scale: floatBytes, Disp: floatBytes * f.within}
 }
 
 var labels int
@@ -84,15 +90,17 @@ func newLabel() string {
 	return fmt.Sprint("l", labels)
 }
 
-// across runs body at each vector's position in a row of n floats.
-func (s set) across(n operand.Op, body func(f reg.Register)) {
-	f := build.GP64()
+// across runs body at each vector's position in a row of n floats. The loop takes a cache line at a time.
+func (s set) across(n operand.Op, body func(f position)) {
+	line := build.GP64()
 	again := newLabel()
-	build.XORQ(f, f)
+	build.XORQ(line, line)
 	build.Label(again)
-	body(f)
-	build.ADDQ(operand.U8(s.lanes), f)
-	build.CMPQ(f, n)
+	for within := 0; within < lineFloats; within += s.lanes {
+		body(position{line: line, within: within})
+	}
+	build.ADDQ(operand.U8(lineFloats), line)
+	build.CMPQ(line, n)
 	build.JLT(operand.LabelRef(again))
 }
 
@@ -113,7 +121,9 @@ func (s set) broadcast(from operand.Op) reg.VecVirtual {
 	return v
 }
 
-func scalar(param string) reg.Register { return build.Load(build.Param(param), build.XMM()) }
+// scalar is the address of a float argument. Loading it with build.Load would use an SSE instruction, and
+// mixing those with AVX stalls some CPUs for longer than a short kernel takes.
+func scalar(param string) operand.Mem { return address(build.Param(param)) }
 
 // fold adds a vector's groups of four lanes together.
 func (s set) fold(v reg.VecVirtual) reg.Register {

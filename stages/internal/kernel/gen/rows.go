@@ -56,7 +56,7 @@ func (w walk) lastPrefetch() operand.Mem {
 	const pointerBytes = 8
 	local := build.AllocLocal(pointerBytes)
 	place := build.Load(build.Param("index").Cap(), build.GP64())
-	build.LEAQ(at(w.index, place).Offset(-floatBytes*(rowsAhead+fullBatch)), place)
+	build.LEAQ(at(w.index, position{line: place}).Offset(-floatBytes*(rowsAhead+fullBatch)), place)
 	build.MOVQ(place, local)
 	return local
 }
@@ -76,7 +76,7 @@ func (w walk) locate(first, count int) []reg.Register {
 
 func prefetchRows(rows []reg.Register, width operand.Op) {
 	cacheLines := set{lanes: lineFloats}
-	cacheLines.across(width, func(f reg.Register) {
+	cacheLines.across(width, func(f position) {
 		for _, row := range rows {
 			build.PREFETCHT0(at(row, f))
 		}
@@ -93,7 +93,7 @@ func (s set) weights(b batch) (weights []reg.VecVirtual) {
 
 // addFromRows adds the weighted rows to dst at position f. It sums them apart from dst first,
 // so that batches overlap in the CPU.
-func (s set) addFromRows(dst reg.Register, b batch, weights []reg.VecVirtual, f reg.Register) {
+func (s set) addFromRows(dst reg.Register, b batch, weights []reg.VecVirtual, f position) {
 	sum := s.vector()
 	build.VMULPS(at(b.rows[0], f), weights[0], sum)
 	for j := 1; j < len(b.rows); j++ {
@@ -105,11 +105,11 @@ func (s set) addFromRows(dst reg.Register, b batch, weights []reg.VecVirtual, f 
 
 // addRows adds the weighted rows to all n floats of dst.
 func (s set) addRows(dst, n reg.Register, b batch, weights []reg.VecVirtual) {
-	s.across(n, func(f reg.Register) { s.addFromRows(dst, b, weights, f) })
+	s.across(n, func(f position) { s.addFromRows(dst, b, weights, f) })
 }
 
 // addToRows adds weights[j]·x to row j at position f.
-func (s set) addToRows(b batch, weights []reg.VecVirtual, x reg.VecVirtual, f reg.Register) {
+func (s set) addToRows(b batch, weights []reg.VecVirtual, x reg.VecVirtual, f position) {
 	for j, row := range b.rows {
 		v := s.load(at(row, f))
 		build.VFMADD231PS(x, weights[j], v)
@@ -123,7 +123,7 @@ func (s set) products(x reg.Register, n operand.Op, b batch) reg.Register {
 	for j := range sums {
 		sums[j] = zeroed(s.vector())
 	}
-	s.across(n, func(f reg.Register) {
+	s.across(n, func(f position) {
 		v := s.load(at(x, f))
 		for j, row := range b.rows {
 			build.VFMADD231PS(at(row, f), v, sums[j])
@@ -146,13 +146,13 @@ func (s set) products(x reg.Register, n operand.Op, b batch) reg.Register {
 func (s set) errors(x reg.Register, n operand.Op, b batch, squares reg.Register) reg.Register {
 	errors := s.products(x, n, b)
 	targets, scale, shift := build.XMM(), build.XMM(), build.XMM()
-	build.VBROADCASTSS(address(build.Param("scale")), scale)
+	build.VBROADCASTSS(scalar("scale"), scale)
 	if len(b.rows) == fullBatch {
 		build.VMOVUPS(b.numbers, targets)
-		build.VBROADCASTSS(address(build.Param("shift")), shift)
+		build.VBROADCASTSS(scalar("shift"), shift)
 	} else { // the other lanes become zero
 		build.VMOVSS(b.numbers, targets)
-		build.VMOVSS(address(build.Param("shift")), shift)
+		build.VMOVSS(scalar("shift"), shift)
 	}
 	build.VFMSUB213PS(shift, scale, targets)
 	build.VSUBPS(targets, errors, errors)
@@ -182,7 +182,7 @@ func (s set) scatter() {
 		x, n := base("x"), length("x")
 		eachBatch("weights", nil, func(b batch) {
 			weights := s.weights(b)
-			s.across(n, func(f reg.Register) { s.addToRows(b, weights, s.load(at(x, f)), f) })
+			s.across(n, func(f position) { s.addToRows(b, weights, s.load(at(x, f)), f) })
 		})
 	})
 }
@@ -222,11 +222,11 @@ func (s set) descend() {
 			for j := range b.rows {
 				row := build.GP64()
 				build.MOVLQSX(b.index.Offset(floatBytes*j), row)
-				steps = append(steps, s.broadcast(at(rates, row)))
+				steps = append(steps, s.broadcast(at(rates, position{line: row})))
 				build.VMULPS(errors[j], steps[j], steps[j])
 			}
 			dst, push := base("dst"), base("push")
-			s.across(n, func(f reg.Register) {
+			s.across(n, func(f position) {
 				s.addFromRows(dst, b, errors, f)
 				s.addToRows(b, steps, s.load(at(push, f)), f)
 			})
