@@ -14,7 +14,7 @@ import (
 
 const (
 	// batchSize bounds the pieces in one commit, and so its memory and how long it keeps readers out.
-	batchSize = 16 << 20
+	batchSize = 8 << 20
 	// pageFill is how full bbolt leaves a page that it splits. Its default, a half, suits busier trees.
 	pageFill = 0.9
 	// mapSlack is room in the mapping for the pages of the trees that a commit rewrites.

@@ -22,7 +22,7 @@ func main() {
 	// The first collection is put off, since it would add a fifth to a short command.
 	debug.SetGCPercent(-1)
 	ballast := make([]byte, 160<<20)
-	time.AfterFunc(40*time.Millisecond, func() { debug.SetGCPercent(10) })
+	time.AfterFunc(40*time.Millisecond, func() { debug.SetGCPercent(5) })
 	// A closed pipe becomes a write error, so that a fit outlives whatever was reading its progress.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

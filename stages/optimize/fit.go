@@ -88,8 +88,8 @@ func (s Settings) fit(ctx context.Context, w *pipeline.Work) (any, error) {
 		facts.UserDamping = result.Dampings.Users
 		facts.ItemDamping = result.Dampings.Items
 	}
-	if s.Solver != "gibbs" { // which only starts from the search
-		facts.FeaturesUsed = result.FeaturesUsed()
+	if result.Rank < start.Rank {
+		facts.FeaturesUsed = result.Rank
 	}
 	if driver.From != nil {
 		facts.ResumedFrom = len(driver.From.Objectives)

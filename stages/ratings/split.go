@@ -2,10 +2,12 @@ package ratings
 
 import (
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 )
 
@@ -135,24 +137,42 @@ func (o *order) keyOfRank(rank int) uint64 {
 	return keys[rank]
 }
 
+// eachPart calls do on runs of users, one for each core, and returns what it gives for each.
+func eachPart[T any](o *order, do func(firstUser, endUser int) T) []T {
+	const leastRatings = 1 << 18 // for a part to be worth its own counters
+	results := make([]T, min(runtime.GOMAXPROCS(0), 1+len(o.ratings.Index)/leastRatings))
+	cuts := o.ratings.Parts(len(results))
+	parallel.For(len(results), func(part int) { results[part] = do(cuts[part], cuts[part+1]) })
+	return results
+}
+
 func (o *order) bucketSizes() []int32 {
-	sizes := make([]int32, 1<<bucketBits)
-	for user := range o.ratings.Rows() {
-		for j := o.ratings.Start[user]; j < o.ratings.Start[user+1]; j++ {
-			sizes[o.key(user, j)>>bucketShift]++
+	parts := eachPart(o, func(firstUser, endUser int) []int32 {
+		sizes := make([]int32, 1<<bucketBits)
+		for user := firstUser; user < endUser; user++ {
+			for j := o.ratings.Start[user]; j < o.ratings.Start[user+1]; j++ {
+				sizes[o.key(user, j)>>bucketShift]++
+			}
+		}
+		return sizes
+	})
+	for _, sizes := range parts[1:] {
+		for bucket, size := range sizes {
+			parts[0][bucket] += size
 		}
 	}
-	return sizes
+	return parts[0]
 }
 
 func (o *order) keysInBucket(bucket uint64) []uint64 {
-	var keys []uint64
-	for user := range o.ratings.Rows() {
-		for j := o.ratings.Start[user]; j < o.ratings.Start[user+1]; j++ {
-			if key := o.key(user, j); key>>bucketShift == bucket {
-				keys = append(keys, key)
+	return slices.Concat(eachPart(o, func(firstUser, endUser int) (keys []uint64) {
+		for user := firstUser; user < endUser; user++ {
+			for j := o.ratings.Start[user]; j < o.ratings.Start[user+1]; j++ {
+				if key := o.key(user, j); key>>bucketShift == bucket {
+					keys = append(keys, key)
+				}
 			}
 		}
-	}
-	return keys
+		return keys
+	})...)
 }

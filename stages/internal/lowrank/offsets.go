@@ -31,15 +31,26 @@ func FitOffsets(kind string, damping float64, byUser, byItem *ratings.Matrix) Of
 func (o Offsets) Refit(dampings Dampings, byUser, byItem *ratings.Matrix, held tune.Held) Offsets {
 	o.Damping = dampings.Users // it is kept for new users
 	o.Users = make([]float32, byUser.Rows())
-	o.Items = make([]float32, byItem.Rows())
+	passes := 1
+	if o.Learned() {
+		passes = baselinePasses
+	}
+	for range passes {
+		o = o.Alternate(dampings, byUser, byItem, held)
+	}
+	return o
+}
+
+// Alternate fits the items' offsets to the users', and then the users' to those, leaving out the held ratings.
+func (o Offsets) Alternate(dampings Dampings, byUser, byItem *ratings.Matrix, held tune.Held) Offsets {
 	switch o.Kind {
+	case None:
+		o.Items = make([]float32, byItem.Rows())
 	case ItemMean:
-		o.setMeans(o.Items, byItem, held.ByItem, o.Users, 0)
+		o.Items = o.means(byItem, held.ByItem, o.Users, 0)
 	case Baseline:
-		for range baselinePasses {
-			o.setMeans(o.Items, byItem, held.ByItem, o.Users, dampings.Items)
-			o.setMeans(o.Users, byUser, held.ByUser, o.Items, dampings.Users)
-		}
+		o.Items = o.means(byItem, held.ByItem, o.Users, dampings.Items)
+		o.Users = o.means(byUser, held.ByUser, o.Items, dampings.Users)
 	}
 	return o
 }
@@ -47,9 +58,9 @@ func (o Offsets) Refit(dampings Dampings, byUser, byItem *ratings.Matrix, held t
 // Learned says whether a fit goes on refining the offsets.
 func (o *Offsets) Learned() bool { return o.Kind == Baseline }
 
-// setMeans sets each row's offset to the damped mean of what the columns' offsets leave of its ratings.
-func (o *Offsets) setMeans(dst []float32, m *ratings.Matrix, held tune.HeldRows, columns []float32, damping float64) {
-	mean := o.Mean
+// means returns for each row the damped mean of what the columns' offsets leave of its ratings.
+func (o *Offsets) means(m *ratings.Matrix, held tune.HeldRows, columns []float32, damping float64) []float32 {
+	means, mean := make([]float32, m.Rows()), o.Mean
 	sum := func(index []int32, values []float32) (sum float64) {
 		for j, c := range index {
 			sum += float64(values[j] - mean - columns[c])
@@ -60,9 +71,10 @@ func (o *Offsets) setMeans(dst []float32, m *ratings.Matrix, held tune.HeldRows,
 		heldIndex, heldValues := held.Row(r)
 		count := m.Count(r) - len(heldIndex)
 		if count > 0 {
-			dst[r] = float32((sum(m.Row(r)) - sum(heldIndex, heldValues)) / (float64(count) + damping))
+			means[r] = float32((sum(m.Row(r)) - sum(heldIndex, heldValues)) / (float64(count) + damping))
 		}
 	})
+	return means
 }
 
 // Squares sums the squares of one user's ratings less their offsets.

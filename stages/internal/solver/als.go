@@ -30,13 +30,20 @@ func (a *als) state() state {
 }
 
 func (a *als) step(int) float64 {
-	var value float64
+	value, _ := a.improve()
+	return a.inRatingScale(value)
+}
+
+// improve does an iteration. It returns J, in units, and how far that has fallen.
+func (a *als) improve() (value, gain float64) {
 	var last *side
 	for _, last = range a.learnedSides() {
-		value = a.regressions(last).improve()
+		var sideGain float64
+		value, sideGain = a.regressions(last).improve()
+		gain += sideGain
 	}
 	// The last side's regressions hold every term of J but the other side's penalty.
-	return a.inRatingScale(value + a.penalty(last.other))
+	return value + a.penalty(last.other), gain
 }
 
 func (a *als) regressions(s *side) *regressions {

@@ -29,20 +29,19 @@ func (o *objective) principalAxes() axes {
 		return svd.Gram(factors, factors.Rows, nil)
 	}
 	toUsers, toItems, _ := svd.Truncate(gram(&o.users), gram(&o.items), o.rank)
-	return axes{toUsers: toUsers, toItems: toItems}
+	return axes{toUsers: o.withOffsets(toUsers), toItems: o.withOffsets(toItems)}
 }
 
-// turn keeps the factors along the first few axes, and makes their other columns zero. No solver of J moves those again.
-func (o *objective) turn(a axes, kept int) {
-	svd.Transform(o.users.vectors, o.keeping(a.toUsers, kept))
-	svd.Transform(o.items.vectors, o.keeping(a.toItems, kept))
+func (o *objective) turn(a axes) {
+	svd.Transform(o.users.vectors, a.toUsers)
+	svd.Transform(o.items.vectors, a.toItems)
 }
 
-// keeping returns the first columns of a matrix that turns the factors, extended to leave the offsets as they are.
-func (o *objective) keeping(turning kernel.Matrix, kept int) kernel.Matrix {
+// withOffsets extends a matrix that turns the factors, so that it leaves the offsets as they are.
+func (o *objective) withOffsets(turning kernel.Matrix) kernel.Matrix {
 	whole := kernel.NewMatrix(o.columns(), o.columns())
 	for f := range o.rank {
-		copy(whole.Row(f), turning.Row(f)[:kept])
+		copy(whole.Row(f), turning.Row(f))
 	}
 	for f := o.rank; f < o.columns(); f++ {
 		whole.Row(f)[f] = 1
@@ -51,21 +50,23 @@ func (o *objective) keeping(turning kernel.Matrix, kept int) kernel.Matrix {
 }
 
 // dropNoise looks for ratings that a few factors explain. λ must shrink those to keep the others from fitting
-// noise, so without the others a much lower λ does much better. It returns how many it has kept, or zero for all.
-func (s *search) dropNoise() int {
+// noise, so without the others a much lower λ does much better. It says whether it has dropped any.
+func (s *search) dropNoise() bool {
 	if len(s.learnedSides()) < 2 {
-		return 0
+		return false
 	}
 	a := s.principalAxes()
 	squares := s.heldSquaresByRank(a)
 	withAll := squares[s.rank-1]
 	gain := withAll - slices.Min(squares)
 	if !(gain > leastDroppingGain*withAll) {
-		return 0
+		return false
 	}
 	kept := 1 + slices.IndexFunc(squares, func(with float64) bool { return withAll-with >= enoughDroppingGain*gain })
-	s.turn(a, kept)
-	return kept
+	s.turn(a)
+	s.resize(kept)
+	s.loop.Rank = kept
+	return true
 }
 
 // heldSquaresByRank returns the validation rows' squared errors with the first axis, with the first two, and so on.
@@ -73,8 +74,8 @@ func (s *search) heldSquaresByRank(a axes) []float64 {
 	const tasks = 16
 	items := kernel.NewMatrix(s.items.vectors.Rows, s.columns())
 	items.CopyFrom(s.items.vectors)
-	svd.Transform(items, s.keeping(a.toItems, s.rank))
-	toUsers, columns := s.keeping(a.toUsers, s.rank), kernel.Sequence(s.columns())
+	svd.Transform(items, a.toItems)
+	columns := kernel.Sequence(s.columns())
 	cuts := s.held.Parts(tasks)
 	sums := mat.NewDense(tasks, s.rank, nil)
 	parallel.For(tasks, func(task int) {
@@ -85,7 +86,7 @@ func (s *search) heldSquaresByRank(a axes) []float64 {
 				continue
 			}
 			clear(user)
-			kernel.Gather(user, toUsers, columns, s.users.vectors.Row(u))
+			kernel.Gather(user, a.toUsers, columns, s.users.vectors.Row(u))
 			for j, i := range targets.Index {
 				kernel.Multiply(terms, user, items.Row(int(i)))
 				err := terms[s.users.offsetColumn] + terms[s.items.offsetColumn] - targets.At(j)

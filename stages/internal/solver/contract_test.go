@@ -105,14 +105,14 @@ func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 		seconds        []uint32
 		search         bool
 	}{
-		"als":              {solver: "als"},
-		"als with search":  {solver: "als", search: true},
-		"gibbs with search":  {solver: "gibbs", search: true},
-		"lbfgs":            {solver: "lbfgs"},
-		"frozen lbfgs":     {solver: "lbfgs", freeze: "items"},
-		"sgd":              {solver: "sgd"},
-		"gibbs":            {solver: "gibbs"},
-		"gibbs with times": {solver: "gibbs", seconds: data.Times.Seconds},
+		"als":               {solver: "als"},
+		"als with search":   {solver: "als", search: true},
+		"gibbs with search": {solver: "gibbs", search: true},
+		"lbfgs":             {solver: "lbfgs"},
+		"frozen lbfgs":      {solver: "lbfgs", freeze: "items"},
+		"sgd":               {solver: "sgd"},
+		"gibbs":             {solver: "gibbs"},
+		"gibbs with times":  {solver: "gibbs", seconds: data.Times.Seconds},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkContract(t, func(ctx context.Context, iterations int, driver Driver) (any, *Checkpoint, error) {
@@ -179,8 +179,8 @@ func TestTheSearchDropsTheFactorsThatFitOnlyNoise(t *testing.T) {
 		p.Search = &Search{Held: tune.Hold(train, ratings.Rule{Order: ratings.Random}, 0.1), FromSVD: true}
 		r := fitted(t, p)
 		dropped := r.Model.Factors.Item(0)[rank:]
-		if r.Kept != rank || slices.Max(dropped) != 0 || slices.Min(dropped) != 0 {
-			t.Errorf("%s kept %d factors, and has %v in the others", solver, r.Kept, dropped)
+		if r.Rank != rank || slices.Max(dropped) != 0 || slices.Min(dropped) != 0 {
+			t.Errorf("%s kept %d factors, and has %v in the others", solver, r.Rank, dropped)
 		}
 	}
 }

@@ -6,6 +6,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,6 +66,7 @@ func fit(ctx context.Context, l *loop, p *Problem) (*Result, error) {
 		l.Dampings = chooseDampings(p)
 	}
 	o := newObjective(p.withDampings(l.Dampings), l.Dampings)
+	o.resize(cmp.Or(l.Rank, o.rank))
 	if l.Searching {
 		err := searchLambda(ctx, l, o)
 		if err != nil {

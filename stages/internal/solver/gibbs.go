@@ -48,7 +48,7 @@ type gibbs struct {
 }
 
 func newGibbs(o *objective, unexplained, trust float64) *gibbs {
-	o.turn(o.principalAxes(), o.rank) // each column has a prior of its own
+	o.turn(o.principalAxes()) // each column has a prior of its own
 	users := o.users.vectors.Rows
 	g := &gibbs{
 		objective:       o,

@@ -28,7 +28,7 @@ type Progress struct {
 	Objectives []float64 // after each iteration
 
 	Dampings lowrank.Dampings // in use
-	Kept     int              // how many factors the search has kept, or zero for all
+	Rank     int              // how many factors are in use, or zero for all
 	Baseline bool             // no trial beat the baseline
 	Distrust float64          // how far the predictions of gibbs are to move back to the baseline, from 0 to 1
 

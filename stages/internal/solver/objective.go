@@ -46,62 +46,79 @@ type side struct {
 	other        *side
 	weights      []float32 // w of each row
 	offsetColumn int
+	beta         float64
 	damping      []float32 // β in that column
 	isLearned    []float32 // 1 in the columns that the fit may change
 	frozen       bool
 }
 
 func newObjective(p *Problem, dampings lowrank.Dampings) *objective {
-	rank := p.Start.Rank
 	o := &objective{
 		problem:    p,
-		rank:       rank,
 		unit:       p.Offsets.Spread(p.ByUser),
-		isFactor:   kernel.NewVector(rank + offsetColumns),
 		usersFirst: !slices.ContainsFunc(p.Start.Users, func(v float32) bool { return v != 0 }),
 	}
-	copy(o.isFactor, ones(rank))
-	o.users = side{ratings: p.ByUser, other: &o.items, offsetColumn: rank, frozen: p.Freeze == "users"}
-	o.items = side{ratings: p.ByItem, other: &o.users, offsetColumn: rank + 1, frozen: p.Freeze == "items"}
-	o.prepare(&o.users, dampings.Users)
-	o.prepare(&o.items, dampings.Items)
-	o.place(p.Start, p.Offsets, everyRow)
+	o.users = newSide(p.ByUser, p.Exponent, dampings.Users, p.Freeze == "users")
+	o.items = newSide(p.ByItem, p.Exponent, dampings.Items, p.Freeze == "items")
+	o.users.other, o.items.other = &o.items, &o.users
+	o.layOut(p.Start.Rank)
+	o.place(p.Start, p.Offsets)
 	return o
+}
+
+func newSide(rows *ratings.Matrix, exponent, beta float64, frozen bool) side {
+	s := side{ratings: rows, tasks: parallel.Tasks(rows.Start), weights: make([]float32, rows.Rows()), beta: beta, frozen: frozen}
+	rows.EachRow(func(r int) { s.weights[r] = float32(lowrank.Weight(rows.Count(r), s.meanCount(), exponent)) })
+	return s
 }
 
 // columns is the length of a row.
 func (o *objective) columns() int { return o.rank + offsetColumns }
 
-// prepare gives a side its penalties, and room for its rows.
-func (o *objective) prepare(s *side, damping float64) {
-	s.tasks = parallel.Tasks(s.ratings.Start)
-	s.damping = kernel.NewVector(o.columns())
-	s.damping[s.offsetColumn] = float32(damping)
-	s.isLearned = kernel.NewVector(o.columns())
-	if !s.frozen {
+// layOut makes rows of zeros for a number of factors, and says what each column holds.
+func (o *objective) layOut(rank int) {
+	o.rank = rank
+	o.isFactor = o.newVector()
+	copy(o.isFactor, ones(rank))
+	for j, s := range []*side{&o.users, &o.items} {
+		s.vectors = kernel.NewMatrix(s.ratings.Rows(), o.columns())
+		s.offsetColumn = rank + j
+		s.damping = o.newVector()
+		s.damping[s.offsetColumn] = float32(s.beta)
+		s.isLearned = o.newVector()
+		if s.frozen {
+			continue
+		}
 		copy(s.isLearned, o.isFactor)
 		if o.problem.Offsets.Learned() {
 			s.isLearned[s.offsetColumn] = 1
 		}
 	}
-	s.weights = make([]float32, s.ratings.Rows())
-	s.vectors = kernel.NewMatrix(s.ratings.Rows(), o.columns())
-	s.ratings.EachRow(func(r int) {
-		s.weights[r] = float32(lowrank.Weight(s.ratings.Count(r), s.meanCount(), o.problem.Exponent))
-	})
 }
 
-func everyRow(*side, int) bool { return true }
+// resize drops the last factors, or adds some that are zero.
+func (o *objective) resize(rank int) {
+	if rank == o.rank {
+		return
+	}
+	users, items, before := o.users.vectors, o.items.vectors, o.rank
+	o.layOut(rank)
+	move := func(to, from kernel.Matrix) {
+		to.EachRow(func(r int, row []float32) {
+			copy(row[:rank], from.Row(r)[:before])
+			copy(row[rank:], from.Row(r)[before:][:offsetColumns])
+		})
+	}
+	move(o.users.vectors, users)
+	move(o.items.vectors, items)
+}
 
-// place lays out factors and offsets as the chosen rows, in units.
-func (o *objective) place(factors lowrank.Factors, offsets lowrank.Offsets, chosen func(s *side, r int) bool) {
+// place lays out factors and offsets as the rows, in units.
+func (o *objective) place(factors lowrank.Factors, offsets lowrank.Offsets) {
 	scale := float32(1 / math.Sqrt(o.unit))
 	placeSide := func(s *side, vector func(r int) []float32, offsets []float32) {
 		s.vectors.EachRow(func(r int, row []float32) {
-			if !chosen(s, r) {
-				return
-			}
-			copy(row, vector(r))
+			copy(row[:o.rank], vector(r))
 			kernel.Scale(row, scale, row)
 			o.placeOffset(s, row, offsets[r])
 		})
@@ -115,14 +132,14 @@ func (o *objective) placeOffset(s *side, row []float32, offset float32) {
 	row[s.other.offsetColumn] = 1
 }
 
-// unload is the reverse of place. Factors and offsets that were not learned are returned as given.
+// unload is the reverse of place, with zeros for dropped factors. Factors and offsets that were not learned are returned as given.
 func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []float32) {
 	if !s.frozen {
 		factors = make([]float32, len(factors))
 		root := float32(math.Sqrt(o.unit))
 		s.vectors.EachRow(func(r int, row []float32) {
 			for f, v := range row[:o.rank] {
-				factors[r*o.rank+f] = v * root
+				factors[r*o.problem.Start.Rank+f] = v * root
 			}
 		})
 	}

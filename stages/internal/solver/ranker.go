@@ -175,7 +175,8 @@ func (r *ranker) improve(s, fixed *rankerSide, schedule schedule) (loss float64,
 		meanCurvature: meanSquares(fixed.vectors, &fixed.targets),
 		schedule:      schedule,
 	}
-	loss = 2*r.loss.Confidence*all.improve() + fixedPenalty + r.constant
+	value, _ := all.improve()
+	loss = 2*r.loss.Confidence*value + fixedPenalty + r.constant
 	return loss, gram[:fixed.vectors.Columns]
 }
 

@@ -52,7 +52,7 @@ type regression struct {
 	direction, product       []float32
 	heldPart                 []float32 // of the gradient or the product
 	squaredNorm, curvature   float32
-	value                    float64 // of f
+	value, firstValue        float64 // of f
 	stepsLeft                int
 }
 
@@ -69,9 +69,9 @@ func newRegression(columns int) regression {
 	}
 }
 
-// improve moves every row, and returns the sum of f over them.
-func (all *regressions) improve() float64 {
-	values := make([]float64, all.vectors.Rows)
+// improve moves every row. It returns the sum of f over them, and how far that has fallen.
+func (all *regressions) improve() (value, gain float64) {
+	values, gains := make([]float64, all.vectors.Rows), make([]float64, all.vectors.Rows)
 	tiling := kernel.NewTiling(all.ratings.Start, all.ratings.Index, all.ratings.Value, all.fixed)
 	newScratch := func() *[]regression { return new([]regression) }
 	kernel.EachBatch(tiling, newScratch, func(scratch *[]regression, from, to int) {
@@ -80,14 +80,18 @@ func (all *regressions) improve() float64 {
 		}
 		batch := (*scratch)[:to-from]
 		all.begin(batch, from, tiling)
+		for j := range batch {
+			batch[j].firstValue = batch[j].value
+		}
 		for chooseDirections(batch) {
 			all.step(batch, from, tiling)
 		}
 		for j := range batch {
 			values[from+j] = batch[j].value
+			gains[from+j] = batch[j].firstValue - batch[j].value
 		}
 	})
-	return total(values)
+	return total(values), total(gains)
 }
 
 // begin finds f and its gradient for a batch of rows, of which the first has the given number.

@@ -9,7 +9,6 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
-	"github.com/cofipipe/cofipipe/stages/internal/svd"
 	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -17,14 +16,14 @@ import (
 // Search asks a fit to choose its λ on validation rows, and to go on from the vectors of the trials.
 type Search struct {
 	Held    tune.Held
-	FromSVD bool // the start has seen the held rows, so the trials need one of their own
+	FromSVD bool // the start has seen the held rows
 	ByTime  bool // the held rows are the newest
 }
 
 // Trial is one value of λ and how it did on the validation rows.
 type Trial struct {
 	Lambda, RMSE  float64
-	Kept          int  // as in Progress
+	Rank          int  // the factors that it had kept
 	BeatsBaseline bool // by more than the standard error of the difference
 }
 
@@ -45,7 +44,7 @@ const (
 // A trial goes on from the last one's vectors, until J changes by less than trialTolerance. It overshoots less
 // than a whole fit does, since the error on the validation rows swings with each overshoot.
 const (
-	trialTolerance      = 6e-3
+	trialTolerance      = 1e-2
 	mostTrialIterations = 8
 	trialRelaxation     = 1.25
 )
@@ -75,9 +74,8 @@ func searchLambda(ctx context.Context, l *loop, o *objective) error {
 		return nil
 	}
 	s := &search{als: newALS(o), loop: l, held: held.ByUser.Matrix}
-	s.baseline = p.Offsets.Refit(l.Dampings, p.ByUser, p.ByItem, held)
 	s.schedule.relaxation = min(s.schedule.relaxation, trialRelaxation)
-	err := s.begin(ctx)
+	err := s.begin(ctx, first)
 	if err != nil {
 		return err
 	}
@@ -92,46 +90,12 @@ func searchLambda(ctx context.Context, l *loop, o *objective) error {
 		}
 		l.Distrust = 1 - trust
 	}
-	s.end(!l.Baseline && l.FeaturesUsed() == l.Kept)
+	s.end()
 	return nil
 }
 
 // choose runs the trials, and sets the loop's λ.
 func (s *search) choose(ctx context.Context, first float64) error {
-	l := s.loop
-	best, err := s.walk(ctx, first, 0)
-	if err != nil {
-		return err
-	}
-	if !l.bestTrial().BeatsBaseline {
-		l.Baseline = true
-		l.Lambda = tune.Round(vanishingShare * first)
-		return nil
-	}
-	if l.Kept == 0 && s.isTypical() {
-		l.Kept = s.dropNoise()
-	}
-	if l.Kept > 0 {
-		withFewer, err := s.walk(ctx, best, l.Kept)
-		if err != nil {
-			return err
-		}
-		if l.FeaturesUsed() > 0 {
-			best = withFewer
-		}
-	}
-	// The best λ grows as NoiseLambda does, with the root of the number of rows.
-	all, held := float64(len(s.problem.ByUser.Index)), float64(len(s.held.Index))
-	l.Lambda = tune.Round(best * math.Sqrt(all/(all-held)))
-	return nil
-}
-
-// isTypical says whether the validation rows hold their share of the large errors. A few hundred rows can miss every
-// outlier, and would then reward a model that soaks those up and is wild where they meet.
-func (s *search) isTypical() bool { return s.baseline.Spread(s.held) > typicalSpread*s.unit }
-
-// walk returns the best λ for the given number of kept factors.
-func (s *search) walk(ctx context.Context, first float64, kept int) (float64, error) {
 	leastGain := leastTrialGain * s.baseline.Spread(s.held)
 	walk := tune.Walk{
 		Ratio:     1 / trialRatio,
@@ -142,14 +106,30 @@ func (s *search) walk(ctx context.Context, first float64, kept int) (float64, er
 		walk.MostSteps = 0
 	}
 	score := func(lambda float64) (float64, error) {
-		rmse, err := s.try(ctx, lambda, kept)
+		rmse, err := s.try(ctx, lambda)
 		return -rmse, err
 	}
 	best, err := walk.From(first, score)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return walk.Refine(best, score)
+	l := s.loop
+	if !l.bestTrial().BeatsBaseline {
+		l.Baseline = true
+		l.Lambda = tune.Round(vanishingShare * first)
+		return nil
+	}
+	best, err = walk.Refine(best, score)
+	// The best λ grows as NoiseLambda does, with the root of the number of rows.
+	all, held := float64(len(s.problem.ByUser.Index)), float64(len(s.held.Index))
+	l.Lambda = tune.Round(best * math.Sqrt(all/(all-held)))
+	return err
+}
+
+// isTypical says whether the validation rows hold their share of the large errors. A few hundred rows can miss every
+// outlier, and would then reward a model that soaks those up and is wild where they meet.
+func (s *search) isTypical() bool {
+	return s.problem.Search.ByTime || s.baseline.Spread(s.held) > typicalSpread*s.unit
 }
 
 func (o *objective) firstLambda() float64 {
@@ -160,59 +140,8 @@ func (o *objective) firstLambda() float64 {
 	return firstShare * NoiseLambda(o.users.ratings, o.unit)
 }
 
-// begin holds the validation rows out. Offsets or a start that had seen them would make a small λ look better
-// than it is, and for many iterations.
-func (s *search) begin(ctx context.Context) error {
-	p := s.problem
-	s.users.held = p.Search.Held.ByUser
-	s.items.held = p.Search.Held.ByItem
-	if s.loop.resume(s.state()) {
-		return nil
-	}
-	start := p.Start
-	if p.Search.FromSVD {
-		var err error
-		start, _, err = svd.Residuals(ctx, p.ByUser, p.ByItem, p.Search.Held, &s.baseline, s.rank, p.Seed)
-		if err != nil {
-			return err
-		}
-	}
-	s.place(start, s.baseline, everyRow)
-	for _, side := range s.learnedSides() { // or such a row would predict with a random start
-		side.vectors.EachRow(func(r int, row []float32) {
-			if side.isAllHeld(r) {
-				clear(row[:s.rank])
-			}
-		})
-	}
-	return nil
-}
-
-// end takes the validation rows back in. The fit goes on from the trials' vectors, or else from the problem's start.
-func (s *search) end(keepVectors bool) {
-	p := s.problem
-	if !keepVectors || len(s.learnedSides()) == 1 {
-		s.place(p.Start, p.Offsets, everyRow)
-	}
-	if !p.Offsets.Learned() {
-		s.items.vectors.EachRow(func(i int, row []float32) { s.placeOffset(&s.items, row, p.Offsets.Items[i]) })
-	}
-	s.users.held = tune.HeldRows{}
-	s.items.held = tune.HeldRows{}
-}
-
-func (s *side) isAllHeld(r int) bool { return s.held.Count(r) == s.ratings.Count(r) }
-
 func (p *Progress) bestTrial() Trial {
 	return slices.MinFunc(p.Trials, func(a, b Trial) int { return cmp.Compare(a.RMSE, b.RMSE) })
-}
-
-// FeaturesUsed is how many factors the best trial had kept, or zero for all.
-func (p *Progress) FeaturesUsed() int {
-	if len(p.Trials) == 0 {
-		return 0
-	}
-	return p.bestTrial().Kept
 }
 
 // unexplained is the share of the residuals' variance that the best trial left on the validation rows.
@@ -226,10 +155,10 @@ func (p *Progress) unexplained(unit float64) float64 {
 }
 
 // try returns the RMSE of a λ, whose trial it runs unless it has been run before.
-func (s *search) try(ctx context.Context, lambda float64, kept int) (float64, error) {
+func (s *search) try(ctx context.Context, lambda float64) (float64, error) {
 	const rounding = 1e-9
 	for _, done := range s.loop.Trials {
-		if done.Kept == kept && math.Abs(done.Lambda-lambda) <= rounding*lambda {
+		if math.Abs(done.Lambda-lambda) <= rounding*lambda {
 			return done.RMSE, nil
 		}
 	}
@@ -241,14 +170,24 @@ func (s *search) try(ctx context.Context, lambda float64, kept int) (float64, er
 		return 0, err
 	}
 	s.setLambda(lambda)
-	var objectives []float64
-	for !isLevel(objectives, trialTolerance) && len(objectives) < mostTrialIterations {
-		objectives = append(objectives, s.step(len(objectives)))
+	s.settle()
+	if s.isTypical() && s.dropNoise() {
+		s.settle()
 	}
 	trial := s.score(lambda)
 	s.loop.Trials = append(s.loop.Trials, trial)
 	s.loop.Report(&s.loop.Progress)
 	return trial.RMSE, checkFinite(trial.RMSE)
+}
+
+// settle iterates until J is nearly level.
+func (s *search) settle() {
+	for range mostTrialIterations {
+		value, gain := s.improve()
+		if gain <= trialTolerance*value {
+			return
+		}
+	}
 }
 
 // score compares the current vectors with the baseline user by user, since one user's errors go together.
@@ -265,7 +204,7 @@ func (s *search) score(lambda float64) Trial {
 	}
 	return Trial{
 		Lambda:        lambda,
-		Kept:          s.loop.Kept,
+		Rank:          s.rank,
 		RMSE:          math.Sqrt(squares / float64(len(s.held.Index))),
 		BeatsBaseline: total(gains) > math.Sqrt(variance),
 	}

@@ -1,84 +1,143 @@
 package topn
 
 import (
+	"cmp"
+	"math"
 	"runtime"
+	"slices"
+	"sync"
 
 	"github.com/cofipipe/cofipipe/stages/internal/kernel"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
 
+// This file finds many lists at once. A matrix product screens the items, and only those that could enter
+// a list are scored. A stretch of items is not even multiplied if the Cauchy–Schwarz inequality rules it out:
+//
+//	score ≤ ‖query‖ · the longest vector's length + the highest offset
+
 const (
 	lanes = kernel.Lanes
-	// stretch is how many items are multiplied at a time, so that they and their products stay in the cache.
-	stretch = 16 * lanes
+	// stretchItems are multiplied at a time, so that they and their products stay in the cache.
+	stretchItems = 16 * lanes
 	// mostQueriesPerTask share each fetch of a stretch from memory.
 	mostQueriesPerTask = 16 * lanes
-	// spares are kept beyond a list's end, since a matrix product rounds otherwise than score does.
-	spares = 2
+	// rounding is far more than the share of its terms by which a matrix product differs from score.
+	rounding = 2e-5
 )
 
-// layOut lays out each item's vector and then its offset.
-func (x *Index) layOut() kernel.Panels {
-	panels := kernel.NewPanels(len(x.items), x.rank+1)
-	parallel.Ranges(len(x.items), stretch, func(from, to int) {
-		for at := from; at < to; at++ {
-			panels.Set(at, 0, x.vector(x.items[at])...)
-			panels.Set(at, x.rank, x.offset(x.items[at]))
+// stretch is some items of about equal promise.
+type stretch struct {
+	items                       []int32
+	longest                     float32
+	highestOffset, widestOffset float32
+	panels                      func() kernel.Panels // each item's vector and then its offset, laid out on first use
+}
+
+func length(vector []float32) float32 {
+	return float32(math.Sqrt(float64(kernel.AnyDot(vector, vector))))
+}
+
+// cutStretches puts the most promising items first, since they raise the bar for the rest.
+func (x *Index) cutStretches() (stretches []stretch) {
+	type entry struct {
+		item            int32
+		length, promise float32
+	}
+	entries := make([]entry, len(x.items))
+	var meanLength float32 // it stands in for a query's
+	for j, item := range x.items {
+		entries[j] = entry{item: item, length: length(x.vector(item))}
+		meanLength += entries[j].length / float32(len(entries))
+	}
+	for j, e := range entries {
+		entries[j].promise = meanLength*e.length + x.offset(e.item)
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(b.promise, a.promise) })
+	for some := range slices.Chunk(entries, stretchItems) {
+		s := stretch{highestOffset: vacant.Score}
+		for _, e := range some {
+			offset := x.offset(e.item)
+			s.items = append(s.items, e.item)
+			s.longest = max(s.longest, e.length)
+			s.highestOffset = max(s.highestOffset, offset)
+			s.widestOffset = max(s.widestOffset, offset, -offset)
 		}
-	})
+		s.panels = sync.OnceValue(func() kernel.Panels { return x.layOut(s.items) })
+		stretches = append(stretches, s)
+	}
+	return stretches
+}
+
+func (x *Index) layOut(items []int32) kernel.Panels {
+	panels := kernel.NewPanels(len(items), x.used+1)
+	for j, item := range items {
+		panels.Set(j, 0, x.vector(item)[:x.used]...)
+		panels.Set(j, x.used, x.offset(item))
+	}
 	return panels
 }
 
-// fillByProducts finds the lists from the product of the queries with all the items.
+// search is one query on its way through the stretches.
+type search struct {
+	Query
+	length float32
+	best   shortlist
+}
+
+// bar is what an item of the stretch must exceed, before rounding, to enter the list or tie with its worst.
+func (s *search) bar(in *stretch) float32 {
+	slack := rounding*(s.length*in.longest+in.widestOffset) + math.SmallestNonzeroFloat32
+	return s.best.worst().Score - slack
+}
+
+func (s *search) mayGain(from *stretch) bool {
+	return s.length*from.longest+from.highestOffset > s.bar(from)
+}
+
 func (x *Index) fillByProducts(lists [][]Candidate, queries []Query, n int) {
-	items := x.panels()
 	perTask := min(kernel.Padded(1+len(queries)/(2*runtime.GOMAXPROCS(0))), mostQueriesPerTask)
 	parallel.Ranges(len(queries), perTask, func(from, to int) {
-		for q, best := range x.bestProducts(items, queries[from:to], n+spares) {
-			list := x.rescore(best, queries[from+q]).sorted()
-			lists[from+q] = list[:min(n, len(list))]
+		for q, s := range x.searchAll(queries[from:to], n) {
+			lists[from+q] = s.best.sorted()
 		}
 	})
 }
 
-func (x *Index) bestProducts(itemPanels kernel.Panels, queries []Query, n int) []shortlist {
-	best := make([]shortlist, len(queries))
-	panels := kernel.NewPanels(len(queries), x.rank+1)
+func (x *Index) searchAll(queries []Query, n int) []search {
+	searches := make([]search, len(queries))
+	panels := kernel.NewPanels(len(queries), x.used+1)
 	for q, query := range queries {
-		panels.Set(q, 0, query.Vector...)
-		panels.Set(q, x.rank, 1)
-		best[q] = newShortlist(n)
+		searches[q] = search{Query: query, length: length(query.Vector), best: newShortlist(n)}
+		if query.Vector != nil {
+			panels.Set(q, 0, query.Vector[:x.used]...)
+		}
+		panels.Set(q, x.used, 1)
 	}
-	products := kernel.NewMatrix(lanes, stretch)
-	for from := 0; from < len(x.items); from += stretch {
-		items := x.items[from:min(from+stretch, len(x.items))]
+	products := kernel.NewMatrix(lanes, stretchItems)
+	for _, items := range x.stretches() {
 		for first := 0; first < len(queries); first += lanes {
-			kernel.Products(products, panels, first, itemPanels, from, len(items))
-			for q := first; q < min(first+lanes, len(queries)); q++ {
-				offer(best[q], queries[q], items, products.Row(q-first))
+			group := searches[first:min(first+lanes, len(queries))]
+			if !slices.ContainsFunc(group, func(s search) bool { return s.mayGain(&items) }) {
+				continue
+			}
+			kernel.Products(products, panels, first, items.panels(), 0, len(items.items))
+			for q := range group {
+				x.offer(&group[q], &items, products.Row(q))
 			}
 		}
 	}
-	return best
+	return searches
 }
 
-// rescore gives the candidates their scores, after which they are no longer a heap.
-func (x *Index) rescore(candidates shortlist, query Query) shortlist {
-	for j, c := range candidates {
-		if c != vacant {
-			candidates[j] = x.score(query.Vector, c.Item)
-		}
-	}
-	return candidates
-}
-
-// offer puts on the list the items whose values beat its worst. The values are padded like a row.
-func offer(best shortlist, query Query, items []int32, values []float32) {
-	for at := 0; at < len(items); {
-		at += kernel.FirstAbove(values[at:], best.worst().Score)
-		for end := min(at+lanes, len(items)); at < end; at++ {
-			if values[at] > best.worst().Score && !query.skips(items[at]) {
-				best.replaceWorst(Candidate{Item: items[at], Score: values[at]})
+// offer scores the items whose products pass the bar. The products are padded like a row.
+func (x *Index) offer(s *search, from *stretch, products []float32) {
+	bar := s.bar(from)
+	for at := 0; at < len(from.items); {
+		at += kernel.FirstAbove(products[at:], bar)
+		for end := min(at+lanes, len(from.items)); at < end; at++ {
+			if products[at] > bar && x.consider(s.best, s.Query, from.items[at]) {
+				bar = s.bar(from)
 			}
 		}
 	}

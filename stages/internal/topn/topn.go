@@ -11,9 +11,10 @@ import (
 // Index holds items for ranking. Any number of goroutines may use one.
 type Index struct {
 	rank             int
+	used             int // the columns beyond these are zero, as where a fit has dropped features
 	vectors, offsets []float32
 	items            []int32
-	panels           func() kernel.Panels // laid out on first use
+	stretches        func() []stretch // cut on first use
 }
 
 // Query is someone to rank the items for.
@@ -34,14 +35,25 @@ func NewIndex(rank int, vectors, offsets []float32) *Index {
 	if rank > 0 {
 		count = len(vectors) / rank
 	}
-	all := &Index{rank: rank, vectors: vectors, offsets: offsets}
+	all := &Index{rank: rank, used: usedColumns(vectors, rank), vectors: vectors, offsets: offsets}
 	return all.Subset(kernel.Sequence(count))
+}
+
+func usedColumns(vectors []float32, rank int) (used int) {
+	for from := 0; from < len(vectors) && used < rank; from += rank {
+		for f := used; f < rank; f++ {
+			if vectors[from+f] != 0 {
+				used = f + 1
+			}
+		}
+	}
+	return used
 }
 
 // Subset returns an index of only the given items, which are in rising order and keep their numbers.
 func (x *Index) Subset(items []int32) *Index {
-	subset := &Index{rank: x.rank, vectors: x.vectors, offsets: x.offsets, items: items}
-	subset.panels = sync.OnceValue(subset.layOut)
+	subset := &Index{rank: x.rank, used: x.used, vectors: x.vectors, offsets: x.offsets, items: items}
+	subset.stretches = sync.OnceValue(subset.cutStretches)
 	return subset
 }
 
@@ -84,12 +96,19 @@ func (x *Index) offset(item int32) float32 {
 func (x *Index) scoreAll(query Query, n int) []Candidate {
 	best := newShortlist(n)
 	for _, item := range x.items {
-		c := x.score(query.Vector, item)
-		if c.beats(best.worst()) && !query.skips(item) {
-			best.replaceWorst(c)
-		}
+		x.consider(best, query, item)
 	}
 	return best.sorted()
+}
+
+// consider puts an item on the list if it beats the worst there, and says whether it did.
+func (x *Index) consider(best shortlist, query Query, item int32) bool {
+	c := x.score(query.Vector, item)
+	if !c.beats(best.worst()) || query.skips(item) {
+		return false
+	}
+	best.replaceWorst(c)
+	return true
 }
 
 // fillByOffset finds the lists of queries without vectors. All are parts of one list, which is found once.

@@ -95,3 +95,20 @@ func TestAListDoesNotDependOnTheOtherQueries(t *testing.T) {
 		}
 	}
 }
+
+// Lengths and offsets that span many sizes let most stretches be ruled out.
+func TestBoundsLoseNoItem(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	for _, offsetSize := range []float32{0, 0.1, 30} {
+		c := newCatalogue(rng, 5000, 2, func() float32 { return float32(rng.NormFloat64() * rng.ExpFloat64()) })
+		for item := range c.offsets {
+			c.offsets[item] *= offsetSize
+		}
+		index := topn.NewIndex(c.rank, c.vectors, c.offsets)
+		for q, together := range index.Best(c.queries, 150) {
+			if alone := index.Best(c.queries[q:q+1], 150)[0]; !slices.Equal(alone, together) {
+				t.Fatalf("with offsets of size %v, query %d gets another list among others", offsetSize, q)
+			}
+		}
+	}
+}
