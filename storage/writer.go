@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"runtime"
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
@@ -14,7 +13,7 @@ import (
 
 const (
 	// batchSize bounds the pieces in one commit, and so its memory and how long it keeps readers out.
-	batchSize = 8 << 20
+	batchSize = 4 << 20
 	// pageFill is how full bbolt leaves a page that it splits. Its default, a half, suits busier trees.
 	pageFill = 0.9
 	// mapSlack is room in the mapping for the pages of the trees that a commit rewrites.
@@ -135,11 +134,7 @@ func (w *writer) commitIfFull() error {
 	if w.pendingBytes < batchSize {
 		return w.ctx.Err()
 	}
-	err := w.commit()
-	// bbolt copies each batch into new memory. Collecting it now lets the next batch use the same
-	// pages; left alone, the copies would pile up until the heap had doubled.
-	runtime.GC()
-	return err
+	return w.commit()
 }
 
 // commit writes the changes, and moves the snapshot on to them.

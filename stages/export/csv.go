@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/parallel"
 )
@@ -72,15 +74,15 @@ func visitsCSV(m *lowrank.Model) Content {
 	})
 }
 
-// inParts writes a header line and then rows. It words a batch of them at a time, on all cores.
+// inParts writes a header line and then rows. It words a batch of them on all cores, while it writes the batch before.
 func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, row int) []byte) Content {
 	const rowsPerPart, partsPerBatch = 128, 32
 	return func(w io.Writer) error {
-		if _, err := io.WriteString(w, strings.Join(header, ",")+"\n"); err != nil {
-			return err
-		}
-		parts := make([][]byte, partsPerBatch)
+		parts, before := make([][]byte, partsPerBatch), make([][]byte, partsPerBatch)
+		before[0] = []byte(strings.Join(header, ",") + "\n")
 		for first := 0; first < rows; first += rowsPerPart * partsPerBatch {
+			var writing errgroup.Group
+			writing.Go(func() error { return writeAll(w, before) })
 			parallel.With(partsPerBatch, newQuoter, func(q *quoter, part int) {
 				text := parts[part][:0]
 				from := first + part*rowsPerPart
@@ -89,14 +91,22 @@ func inParts(header []string, rows int, appendRow func(text []byte, q *quoter, r
 				}
 				parts[part] = text
 			})
-			for _, text := range parts {
-				if _, err := w.Write(text); err != nil {
-					return err
-				}
+			if err := writing.Wait(); err != nil {
+				return err
 			}
+			parts, before = before, parts
 		}
-		return nil
+		return writeAll(w, before)
 	}
+}
+
+func writeAll(w io.Writer, parts [][]byte) error {
+	for _, text := range parts {
+		if _, err := w.Write(text); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // quoter writes text as the start of a CSV line. Numbers need no quoting, and skip this slower way.

@@ -4,6 +4,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"runtime/debug"
 	"slices"
 
 	"github.com/cofipipe/cofipipe/pipeline"
@@ -57,6 +58,9 @@ const (
 	Mine      pipeline.Artifact[ratings.Table]  = "my ratings"
 	Titles    pipeline.Artifact[ratings.Titles] = "titles"
 )
+
+// manyRatings take far longer to read than a collection does.
+const manyRatings = 1 << 22
 
 // Stage makes the stage.
 func Stage(s Settings) pipeline.Stage {
@@ -126,6 +130,9 @@ func (s Settings) read(ctx context.Context, w *pipeline.Work) (any, error) {
 	}
 	if err := facts.describe(all.Table, test.Table, mine, titles); err != nil {
 		return nil, err
+	}
+	if all.Table.Len() > manyRatings {
+		debug.FreeOSMemory() // reading leaves holes that are too small for the later stages' arrays
 	}
 	Ratings.Write(w, all.Table)
 	Times.Write(w, all.Times)

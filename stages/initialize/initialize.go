@@ -11,7 +11,6 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
-	"github.com/cofipipe/cofipipe/stages/internal/tune"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/ratings"
 	"github.com/cofipipe/cofipipe/stages/split"
@@ -126,8 +125,7 @@ func (s Settings) start(ctx context.Context, w *pipeline.Work) (any, error) {
 	switch s.Init {
 	case fromSVD:
 		var values []float64
-		start.Factors, values, err = svd.Residuals(ctx, &train.ByUser, train.ByItem(), tune.Held{}, offsets,
-			s.Features, s.Seed)
+		start.Factors, values, err = svd.Residuals(ctx, &train.ByUser, train.ByItem(), offsets, s.Features, s.Seed)
 		facts.SingularValues = values[:min(valuesShown, len(values))]
 	case fromRandom:
 		start.Factors = s.randomFactors(train, offsets)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/cofipipe/cofipipe/stages/internal/input/gather"
 	"github.com/cofipipe/cofipipe/stages/internal/input/table"
 )
@@ -80,8 +82,8 @@ func badID(whose string, err error, record table.Record) error {
 // A coder finds the codes of ids for one worker, and remembers them so that it seldom takes the shared lock.
 type coder struct {
 	ids        *gather.IDs
-	blankWords bool             // NA or #REF! is a lost id, not a name
-	known      map[string]int32 // by spelling
+	blankWords bool                   // NA or #REF! is a lost id, not a name
+	known      map[xxh3.Uint128]int32 // by the hash of the spelling
 	last       []byte
 	lastCode   int32
 }
@@ -127,10 +129,11 @@ func (c *coder) lookUp(field []byte) (int32, error) {
 	if len(field) > 0 && bytes.Equal(field, c.last) {
 		return c.lastCode, nil
 	}
-	code, found := c.known[string(field)]
+	hash := xxh3.Hash128(field)
+	code, found := c.known[hash]
 	if !found {
 		var err error
-		code, err = c.learn(string(field))
+		code, err = c.learn(string(field), hash)
 		if err != nil {
 			return 0, err
 		}
@@ -140,7 +143,7 @@ func (c *coder) lookUp(field []byte) (int32, error) {
 	return code, nil
 }
 
-func (c *coder) learn(spelled string) (int32, error) {
+func (c *coder) learn(spelled string, hash xxh3.Uint128) (int32, error) {
 	const maxKnown = 1 << 18 // ids that each worker remembers
 	id, err := cleanID(table.Decode(spelled))
 	if err != nil {
@@ -151,10 +154,10 @@ func (c *coder) learn(spelled string) (int32, error) {
 	}
 	code := c.ids.Code(id)
 	if c.known == nil {
-		c.known = map[string]int32{}
+		c.known = map[xxh3.Uint128]int32{}
 	}
 	if len(c.known) < maxKnown {
-		c.known[spelled] = code
+		c.known[hash] = code
 	}
 	return code, nil
 }

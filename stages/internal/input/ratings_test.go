@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cofipipe/cofipipe/stages/internal/source"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cofipipe/cofipipe/stages/internal/source"
 )
 
 const (

@@ -47,6 +47,16 @@ func (m Matrix) Pack(columns int) []float32 {
 	return packed
 }
 
+// Compact is Pack within the matrix's own memory, which it uses up.
+func (m Matrix) Compact(columns int) []float32 {
+	if columns < m.Stride {
+		for r := range m.Rows {
+			copy(m.Data[r*columns:], m.Row(r)[:columns])
+		}
+	}
+	return m.Data[:m.Rows*columns]
+}
+
 // Unpack is the reverse of Pack.
 func (m Matrix) Unpack(packed []float32) {
 	columns := len(packed) / max(m.Rows, 1)

@@ -10,6 +10,8 @@ const (
 	dampingDoubt = 0.01
 	// vanishingShare times the first λ leaves nothing of the factors but their directions.
 	vanishingShare = 1e4
+	// vanishingRank of them are kept, so that similar has something to go by.
+	vanishingRank = 6
 )
 
 // chooseDampings returns any clearly better dampings than the problem's, unless the newest rows disagree,

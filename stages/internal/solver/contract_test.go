@@ -22,7 +22,7 @@ func started(t *testing.T, p Problem, byUser ratings.Matrix, rank int) *Problem 
 	p.ByUser = &byUser
 	p.ByItem = new(byUser.Transposed())
 	p.Offsets = lowrank.FitOffsets(lowrank.Baseline, 3, p.ByUser, p.ByItem)
-	start, _, err := svd.Residuals(t.Context(), p.ByUser, p.ByItem, tune.Held{}, &p.Offsets, rank, 1)
+	start, _, err := svd.Residuals(t.Context(), p.ByUser, p.ByItem, &p.Offsets, rank, 1)
 	if err != nil {
 		t.Fatal(err)
 	}

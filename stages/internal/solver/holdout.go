@@ -3,6 +3,7 @@ package solver
 import (
 	"context"
 
+	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/svd"
 	"github.com/cofipipe/cofipipe/stages/internal/tune"
 )
@@ -13,7 +14,7 @@ import (
 const denseCounts = 5000
 
 // begin holds the validation rows out.
-func (s *search) begin(ctx context.Context, lambda float64) (err error) {
+func (s *search) begin(ctx context.Context, lambda float64) error {
 	p, held := s.problem, s.problem.Search.Held
 	s.users.held = held.ByUser
 	s.items.held = held.ByItem
@@ -28,10 +29,11 @@ func (s *search) begin(ctx context.Context, lambda float64) (err error) {
 	}
 	start := p.Start
 	if p.Search.FromSVD && !isDense {
-		start, _, err = svd.Residuals(ctx, p.ByUser, p.ByItem, held, &s.baseline, s.rank, p.Seed)
-		if err != nil {
+		again := svd.Problem{ByUser: p.ByUser, ByItem: p.ByItem, Held: held, Offsets: &s.baseline, Rank: s.rank, Seed: p.Seed}
+		if _, err := again.Decompose(ctx, s.users.vectors, s.items.vectors); err != nil {
 			return err
 		}
+		start = lowrank.Factors{Rank: s.users.vectors.Stride, Users: s.users.vectors.Data, Items: s.items.vectors.Data}
 	}
 	s.place(start, s.baseline)
 	s.setLambda(lambda)
@@ -63,6 +65,9 @@ func (s *search) end() {
 	p, l := s.problem, s.loop
 	keepsVectors := !l.Baseline && l.bestTrial().Rank == s.rank && len(s.learnedSides()) > 1
 	l.Rank = l.bestTrial().Rank
+	if l.Baseline && len(s.learnedSides()) > 1 {
+		l.Rank = min(p.Start.Rank, vanishingRank)
+	}
 	if p.Solver == "gibbs" { // its priors learn which factors matter
 		l.Rank = p.Start.Rank
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 )
 
-// Checkpoints are spaced so that they take a twentieth of the time, within these limits.
+// The gap between checkpoints is the most work that a killed process loses. It grows with the state, so that
+// saving takes about a tenth of the time at most.
 const (
-	workPerSave     = 20
 	shortestSaveGap = time.Second
-	longestSaveGap  = 3 * time.Second // the most work that a killed process loses
+	saveGapPerFloat = 200 * time.Nanosecond
 )
 
 // ErrDiverged is the error of a fit whose numbers grew without bound.
@@ -90,7 +90,7 @@ type loop struct {
 	Driver
 	Progress
 	patience int // how many more iterations than the last must have changed the objective little, to converge
-	nextSave time.Time
+	lastSave time.Time
 }
 
 // newLoop begins with the given progress, unless the driver has a checkpoint to continue from.
@@ -98,7 +98,7 @@ func newLoop(driver Driver, begin Progress) *loop {
 	if driver.From != nil {
 		begin = driver.From.Progress
 	}
-	return &loop{Driver: driver, Progress: begin, nextSave: time.Now().Add(shortestSaveGap)}
+	return &loop{Driver: driver, Progress: begin, lastSave: time.Now()}
 }
 
 // resume restores the state from the checkpoint, and says whether there was one.
@@ -178,17 +178,19 @@ func (l *loop) interrupt(ctx context.Context, s state) error {
 }
 
 func (l *loop) saveIfDue(s state) error {
-	if time.Now().Before(l.nextSave) {
+	gap := shortestSaveGap
+	for _, m := range s.matrices {
+		gap += time.Duration(len(m.Data)) * saveGapPerFloat
+	}
+	if time.Since(l.lastSave) < gap {
 		return nil
 	}
 	return l.save(s)
 }
 
 func (l *loop) save(s state) error {
-	began := time.Now()
 	err := l.Save(l.checkpoint(s))
-	gap := min(max(workPerSave*time.Since(began), shortestSaveGap), longestSaveGap)
-	l.nextSave = time.Now().Add(gap)
+	l.lastSave = time.Now()
 	return err
 }
 

@@ -101,16 +101,22 @@ func (o *objective) resize(rank int) {
 	if rank == o.rank {
 		return
 	}
-	users, items, before := o.users.vectors, o.items.vectors, o.rank
+	before := *o
 	o.layOut(rank)
-	move := func(to, from kernel.Matrix) {
+	o.copyRows(&before)
+}
+
+// copyRows takes the offsets of another objective's rows, and as many of their factors as both have.
+func (o *objective) copyRows(other *objective) {
+	copySide := func(to, from kernel.Matrix) {
 		to.EachRow(func(r int, row []float32) {
-			copy(row[:rank], from.Row(r)[:before])
-			copy(row[rank:], from.Row(r)[before:][:offsetColumns])
+			clear(row)
+			copy(row[:o.rank], from.Row(r)[:other.rank])
+			copy(row[o.rank:], from.Row(r)[other.rank:][:offsetColumns])
 		})
 	}
-	move(o.users.vectors, users)
-	move(o.items.vectors, items)
+	copySide(o.users.vectors, other.users.vectors)
+	copySide(o.items.vectors, other.items.vectors)
 }
 
 // place lays out factors and offsets as the rows, in units.
@@ -132,29 +138,30 @@ func (o *objective) placeOffset(s *side, row []float32, offset float32) {
 	row[s.other.offsetColumn] = 1
 }
 
-// unload is the reverse of place, with zeros for dropped factors. Factors and offsets that were not learned are returned as given.
+// unload is the reverse of place, and uses up the rows. Factors and offsets that were not learned are returned as given.
 func (o *objective) unload(s *side, factors, offsets []float32) ([]float32, []float32) {
-	if !s.frozen {
-		factors = make([]float32, len(factors))
-		root := float32(math.Sqrt(o.unit))
-		s.vectors.EachRow(func(r int, row []float32) {
-			for f, v := range row[:o.rank] {
-				factors[r*o.problem.Start.Rank+f] = v * root
-			}
-		})
-	}
 	if s.learns(s.offsetColumn) {
 		offsets = make([]float32, len(offsets))
 		for r := range offsets {
 			offsets[r] = s.vectors.Row(r)[s.offsetColumn] * float32(o.unit)
 		}
 	}
+	if s.frozen {
+		return factors, offsets
+	}
+	root, rank := float32(math.Sqrt(o.unit)), o.problem.Start.Rank
+	s.vectors.EachRow(func(_ int, row []float32) { kernel.Scale(row, root, row) })
+	if o.rank == rank {
+		return s.vectors.Compact(rank), offsets
+	}
+	factors = make([]float32, len(factors)) // the dropped ones are zero
+	s.vectors.EachRow(func(r int, row []float32) { copy(factors[r*rank:], row[:o.rank]) })
 	return factors, offsets
 }
 
 // finish returns the current vectors as a model, and J there.
 func (o *objective) finish() (*lowrank.Model, float64) {
-	p := o.problem
+	p, value := o.problem, o.exactValue()
 	m := &lowrank.Model{
 		Offsets: p.Offsets,
 		Factors: p.Start,
@@ -162,7 +169,7 @@ func (o *objective) finish() (*lowrank.Model, float64) {
 	}
 	m.Factors.Users, m.Offsets.Users = o.unload(&o.users, p.Start.Users, p.Offsets.Users)
 	m.Factors.Items, m.Offsets.Items = o.unload(&o.items, p.Start.Items, p.Offsets.Items)
-	return m, o.inRatingScale(o.exactValue())
+	return m, o.inRatingScale(value)
 }
 
 // exactValue returns J, in units, from a pass over the ratings.

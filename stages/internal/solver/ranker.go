@@ -208,8 +208,5 @@ func (r *ranker) finish() (factors lowrank.Factors, gram []float32, loss float64
 // unscale turns the side's vectors back into p or q, and returns them end to end.
 func (s *rankerSide) unscale() []float32 {
 	s.vectors.EachRow(func(r int, row []float32) { kernel.Scale(row, s.inverseScales[r], row) })
-	if s.vectors.Columns == s.vectors.Stride { // no padding, so no need of a copy
-		return s.vectors.Data
-	}
-	return s.vectors.Pack(s.vectors.Columns)
+	return s.vectors.Compact(s.vectors.Columns)
 }

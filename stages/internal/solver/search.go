@@ -39,6 +39,8 @@ const (
 	typicalSpread = 0.7
 	// A step must lower the RMSE by this share of the baseline's.
 	leastTrialGain = 2e-4
+	// Factors are worth having if they lower the baseline's squared errors by this share.
+	leastModelGain = 1e-3
 )
 
 // A trial goes on from the last one's vectors, until J changes by less than trialTolerance. It overshoots less
@@ -206,6 +208,6 @@ func (s *search) score(lambda float64) Trial {
 		Lambda:        lambda,
 		Rank:          s.rank,
 		RMSE:          math.Sqrt(squares / float64(len(s.held.Index))),
-		BeatsBaseline: total(gains) > math.Sqrt(variance),
+		BeatsBaseline: total(gains) > max(math.Sqrt(variance), leastModelGain*squares),
 	}
 }

@@ -29,9 +29,8 @@ func (s *search) samplerTrust(ctx context.Context) (float64, error) {
 	p.ByItem = new(p.ByUser.Transposed())
 	p.Seconds = nil
 	p.Offsets = s.baseline
-	p.Start.Users, _ = s.unload(&s.users, p.Start.Users, p.Offsets.Users)
-	p.Start.Items, _ = s.unload(&s.items, p.Start.Items, p.Offsets.Items)
 	o := newObjective(&p, s.loop.Dampings)
+	o.copyRows(s.objective)
 	g := newGibbs(o, s.loop.unexplained(o.unit), 1)
 	for iteration := range trialSamples {
 		if ctx.Err() != nil {

@@ -28,32 +28,47 @@ type residuals struct {
 	unit                      float32 // the typical residual. Counting in it keeps fourth powers within float32's range
 }
 
-// Residuals decomposes the ratings less their offsets, without any held ones, as U S Vᵀ. It returns U√S for
-// the users, V√S for the items, and S.
+// Residuals decomposes the ratings less their offsets as U S Vᵀ. It returns U√S for the users, V√S for the items, and S.
+func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, offsets *lowrank.Offsets, rank, seed int,
+) (lowrank.Factors, []float64, error) {
+	users := kernel.NewMatrix(byUser.Rows(), rank+oversampling)
+	items := kernel.NewMatrix(byItem.Rows(), rank+oversampling)
+	p := Problem{ByUser: byUser, ByItem: byItem, Offsets: offsets, Rank: rank, Seed: seed}
+	values, err := p.Decompose(ctx, users, items)
+	return lowrank.Factors{Rank: rank, Users: users.Compact(rank), Items: items.Compact(rank)}, values, err
+}
+
+// Problem is ratings to decompose, less their offsets and without any held ones.
+type Problem struct {
+	ByUser, ByItem *ratings.Matrix
+	Held           tune.Held
+	Offsets        *lowrank.Offsets
+	Rank, Seed     int
+}
+
+// Decompose is Residuals into the caller's matrices, whose spare columns it works in and leaves zero.
 //
 // The method is randomised subspace iteration (Halko, Martinsson and Tropp, 2011). For the residuals A, laid
 // so that they are taller than wide, a random basis B is replaced a few times by AᵀA B, made orthonormal.
 // Then A is nearly its image A B times Bᵀ, and that product is small enough to decompose.
-func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, held tune.Held, offsets *lowrank.Offsets,
-	rank, seed int,
-) (lowrank.Factors, []float64, error) {
+func (p Problem) Decompose(ctx context.Context, users, items kernel.Matrix) ([]float64, error) {
+	byUser, byItem, held, offsets := p.ByUser, p.ByItem, p.Held, p.Offsets
 	unit := float32(offsets.Spread(byUser))
 	tall := residuals{Matrix: byUser, held: held.ByUser, rowOffsets: offsets.Users, columnOffsets: offsets.Items}
 	wide := residuals{Matrix: byItem, held: held.ByItem, rowOffsets: offsets.Items, columnOffsets: offsets.Users}
 	tall.mean, wide.mean = offsets.Mean, offsets.Mean
 	tall.unit, wide.unit = unit, unit
-	moreItems := byItem.Rows() > byUser.Rows()
-	if moreItems {
+	image, basis := users, items
+	if byItem.Rows() > byUser.Rows() {
 		tall, wide = wide, tall
+		image, basis = basis, image
 	}
-	width := kernel.Padded(rank + oversampling)
-	image := kernel.NewMatrix(tall.Rows(), width)
-	basis := kernel.NewMatrix(wide.Rows(), width)
-	random.New(seed).Normal(basis.Data, 1)
+	image.Columns, basis.Columns = image.Stride, basis.Stride
+	random.New(p.Seed).Normal(basis.Data, 1)
 	for range rounds {
 		err := ctx.Err()
 		if err != nil {
-			return lowrank.Factors{}, nil, err
+			return nil, err
 		}
 		tall.times(image, basis)
 		wide.times(basis, image)
@@ -63,15 +78,11 @@ func Residuals(ctx context.Context, byUser, byItem *ratings.Matrix, held tune.He
 
 	imageGram := Gram(image, image.Rows, nil)
 	imageGram.ScaleSym(float64(unit)*float64(unit), imageGram)
-	toLeft, toRight, values := Truncate(imageGram, Gram(basis, basis.Rows, nil), rank)
+	toLeft, toRight, values := Truncate(imageGram, Gram(basis, basis.Rows, nil), p.Rank)
 	kernel.Scale(toLeft.Data, unit, toLeft.Data)
 	Transform(image, toLeft)
 	Transform(basis, toRight)
-	users, items := image, basis
-	if moreItems {
-		users, items = items, users
-	}
-	return lowrank.Factors{Rank: rank, Users: users.Pack(rank), Items: items.Pack(rank)}, values, nil
+	return values, nil
 }
 
 // orthonormalise makes the columns of m orthonormal, by Cholesky QR. The second pass mends the first's rounding.

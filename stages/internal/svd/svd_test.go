@@ -7,7 +7,6 @@ import (
 
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/testkit"
-	"github.com/cofipipe/cofipipe/stages/internal/tune"
 )
 
 func TestResidualsMatchADenseDecomposition(t *testing.T) {
@@ -31,7 +30,7 @@ func TestResidualsMatchADenseDecomposition(t *testing.T) {
 		want.VTo(&right)
 		wanted := want.Values(nil)
 
-		factors, values, err := Residuals(t.Context(), &table.ByUser, table.ByItem(), tune.Held{}, &offsets, rank, 1)
+		factors, values, err := Residuals(t.Context(), &table.ByUser, table.ByItem(), &offsets, rank, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,9 +1,14 @@
 package gather
 
 import (
+	"cmp"
+	"encoding/binary"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/cofipipe/cofipipe/stages/ratings"
 )
@@ -13,10 +18,13 @@ const SmallIDs = 1 << 22
 
 // IDs gives each id a code: the number itself below SmallIDs, and otherwise a negative one.
 // Code and Name may be called from many goroutines. The order of the calls never shows in a table.
+//
+// It holds no pointer for each id, since the collector would visit millions of them again and again.
 type IDs struct {
 	mutex sync.Mutex
-	codes map[string]int32
-	names []string // names[^code]
+	codes map[xxh3.Uint128]int32 // by the hash of the id
+	text  strings.Builder        // the ids, end to end
+	ends  []int                  // ends[^code]
 }
 
 // Code returns the code of id.
@@ -24,16 +32,18 @@ func (d *IDs) Code(id string) int32 {
 	if n, small := smallNumber(id); small {
 		return n
 	}
+	hash := xxh3.HashString128(id)
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	code, known := d.codes[id]
+	code, known := d.codes[hash]
 	if !known {
 		if d.codes == nil {
-			d.codes = map[string]int32{}
+			d.codes = map[xxh3.Uint128]int32{}
 		}
-		code = ^int32(len(d.names))
-		d.codes[id] = code
-		d.names = append(d.names, id)
+		code = ^int32(len(d.ends))
+		d.codes[hash] = code
+		d.text.WriteString(id)
+		d.ends = append(d.ends, d.text.Len())
 	}
 	return code
 }
@@ -54,10 +64,14 @@ func (d *IDs) Name(code int32) string {
 }
 
 func (d *IDs) name(code int32) string {
-	if code < 0 {
-		return d.names[^code]
+	if code >= 0 {
+		return strconv.Itoa(int(code))
 	}
-	return strconv.Itoa(int(code))
+	start := 0
+	if ^code > 0 {
+		start = d.ends[^code-1]
+	}
+	return d.text.String()[start:d.ends[^code]]
 }
 
 func smallNumber(id string) (n int32, ok bool) {
@@ -75,31 +89,52 @@ func (d *IDs) Rank(codes []int32) []string {
 	if len(codes) == 0 {
 		return nil
 	}
-	shift := int32(len(d.names)) // makes every code an index
+	shift := int32(len(d.ends)) // makes every code an index
 	ranks := make([]int32, shift+slices.Max(codes)+1)
 	for _, code := range codes {
 		ranks[shift+code] = 1
 	}
-	type entry struct {
-		id   string
-		slot int32
-	}
 	used := make([]entry, 0, shift)
 	for slot, occurs := range ranks {
 		if occurs != 0 {
-			used = append(used, entry{id: d.name(int32(slot) - shift), slot: int32(slot)})
+			code := int32(slot) - shift
+			used = append(used, entry{code: code, head: headOf(d.name(code))})
 		}
 	}
-	slices.SortFunc(used, func(a, b entry) int { return ratings.CompareIDs(a.id, b.id) })
+	slices.SortFunc(used, func(a, b entry) int {
+		if a.head != b.head {
+			return cmp.Compare(a.head, b.head)
+		}
+		return ratings.CompareIDs(d.name(a.code), d.name(b.code))
+	})
+	// Later passes read the ids in this order, so they are copied into it.
+	var text strings.Builder
+	text.Grow(d.text.Len())
 	ids := make([]string, len(used))
 	for rank, e := range used {
-		ids[rank] = e.id
-		ranks[e.slot] = int32(rank)
+		start := text.Len()
+		text.WriteString(d.name(e.code))
+		ids[rank] = text.String()[start:]
+		ranks[shift+e.code] = int32(rank)
 	}
 	for i, code := range codes {
 		codes[i] = ranks[shift+code]
 	}
 	return ids
+}
+
+// entry is an id being sorted. Its head settles most comparisons without a visit to its text.
+type entry struct {
+	head uint64
+	code int32
+}
+
+// headOf holds an id's length and then its first bytes, in the order of ratings.CompareIDs.
+func headOf(id string) uint64 {
+	var head [8]byte
+	binary.BigEndian.PutUint16(head[:], uint16(len(id)))
+	copy(head[2:], id)
+	return binary.BigEndian.Uint64(head[:])
 }
 
 // A Set holds codes.
