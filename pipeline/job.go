@@ -161,6 +161,11 @@ func (r *runner) advance(ctx context.Context, s Stage) error {
 	}
 	r.reasons[s.Name] = plan.Reason
 	if plan.Reason != "" {
+		for _, later := range r.ahead() {
+			if _, err := later.Afford(r.chain.Steps); err != nil {
+				return err
+			}
+		}
 		if r.DryRun && (s.Costly || s.Copy != nil) {
 			return errUnforeseeable
 		}

@@ -35,6 +35,8 @@ type Stage struct {
 	Budget string
 	// Costly marks a stage that can take long. The run is recorded before it starts, and a dry run stops at it.
 	Costly bool
+	// Memory returns what the stage will need. A run that must compute anything is refused if a stage ahead cannot have that.
+	Memory func(Steps) Need
 	// MayRefuse marks a stage that can find fault with the request. Nothing is stored before it has run.
 	MayRefuse bool
 	// Skip returns why the stage has no use after the steps so far, or "" if it has one.

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/cofipipe/cofipipe/pipeline"
-	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/internal/random"
@@ -41,7 +40,6 @@ const (
 
 const (
 	mostFeatures = 1000 // as in the range of Settings.Features
-	mostFloats   = 4e9  // in a model
 	valuesShown  = 5    // singular values in the facts
 )
 
@@ -90,7 +88,6 @@ func Stage(s Settings) pipeline.Stage {
 		Version:   version,
 		Reads:     reads,
 		MayRefuse: isGiven,
-		Check:     s.check,
 		Skip:      ingest.LacksRatings,
 		Chosen:    chosen,
 		Do:        s.start,
@@ -99,18 +96,6 @@ func Stage(s Settings) pipeline.Stage {
 
 func chosen(steps pipeline.Steps) map[string]float64 {
 	return map[string]float64{"features": float64(FactsOf(steps).Features)}
-}
-
-func (s Settings) check(steps pipeline.Steps) error {
-	data := ingest.FactsOf(steps)
-	if data == nil {
-		return nil
-	}
-	if rows := data.Users + data.Items; float64(rows)*float64(s.Features) > mostFloats {
-		return settings.Usagef("--features %d for %d users and items is past the limit of %.0f numbers in a model",
-			s.Features, rows, mostFloats)
-	}
-	return nil
 }
 
 func (s Settings) start(ctx context.Context, w *pipeline.Work) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/cofipipe/cofipipe/pipeline/settings"
 	"github.com/cofipipe/cofipipe/stages/ingest"
 	"github.com/cofipipe/cofipipe/stages/initialize"
+	"github.com/cofipipe/cofipipe/stages/internal/fitting"
 	"github.com/cofipipe/cofipipe/stages/internal/lowrank"
 	"github.com/cofipipe/cofipipe/stages/normalize"
 	"github.com/cofipipe/cofipipe/stages/ratings"
@@ -38,6 +39,8 @@ type Settings struct {
 	Split string `borrow:"split" only:"lambda=auto," neutral:"random"`
 	// A given damping shows in the key through the offsets.
 	Damping settings.Tunable[float64] `borrow:"damping" only:"damping=auto"`
+	// Features show in the key through the start.
+	Features int `borrow:"features" key:"-"`
 }
 
 // The artifacts of the stage.
@@ -98,11 +101,34 @@ func Stage(s Settings) pipeline.Stage {
 		Reads:   reads,
 		Budget:  "iterations",
 		Costly:  true,
+		Memory:  s.memory,
 		Check:   s.check,
 		Skip:    ingest.LacksRatings,
 		Chosen:  s.chosen,
 		Do:      s.fit,
 	}
+}
+
+// footprints are those of the solvers. They cover the stages before and after the fit too.
+var footprints = map[string]fitting.Footprint{
+	"als":   {Copies: 3},
+	"sgd":   {Copies: 5},
+	"lbfgs": {Copies: 20},
+	"gibbs": {Copies: 18, BytesPerRating: 20},
+}
+
+// visitBytes for each rating hold shifts of every length, where each visit has only two ratings.
+const visitBytes = 120
+
+func (s Settings) memory(steps pipeline.Steps) pipeline.Need {
+	footprint := footprints[s.Solver]
+	if s.UseTime {
+		footprint.BytesPerRating += visitBytes
+	}
+	if start := initialize.FactsOf(steps); start != nil {
+		s.Features = start.Features
+	}
+	return footprint.Need(steps, s.Features, "features")
 }
 
 // version keeps what is stored for the settings whose results have never changed.

@@ -82,11 +82,23 @@ func Stage(s Settings) pipeline.Stage {
 		Reads:   reads,
 		Budget:  "rank-iterations",
 		Costly:  true,
+		Memory:  s.memory,
 		Skip:    s.skip,
 		Check:   s.check,
 		Chosen:  s.chosen,
 		Do:      s.fit,
 	}
+}
+
+// usualFeatures is the most that auto has chosen on real sets.
+const usualFeatures = 256
+
+func (s Settings) memory(steps pipeline.Steps) pipeline.Need {
+	features := s.Features.Value
+	if data := ingest.FactsOf(steps); data != nil && s.Features.IsAuto() {
+		features = min(usualFeatures, solver.AffordableFeatures(data.Ratings, data.Users, data.Items))
+	}
+	return fitting.Footprint{Copies: 3, BytesPerRating: 8}.Need(steps, features, "rank-features")
 }
 
 func (s Settings) needsTimes() bool { return s.Split == ratings.ByTime || s.HalfLife.Value > 0 }

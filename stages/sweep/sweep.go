@@ -66,6 +66,7 @@ type sweep struct {
 	chain  *pipeline.Chain   // through split
 	cells  []*candidate
 	own    []string // the settings whose lists the sweep chose
+	atOnce int      // how many cells may be fitted side by side
 	record record
 
 	leakyStart string

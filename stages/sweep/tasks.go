@@ -45,6 +45,7 @@ func (before lazyChain) then(ctx context.Context, more ...pipeline.Stage) lazyCh
 
 // plan returns the tasks of this shard's unscored cells, fold by fold.
 func (s *sweep) plan(ctx context.Context) ([][]task, error) {
+	s.atOnce = s.sideBySide()
 	tasks := make([][]task, s.order.Folds)
 	for number := range tasks {
 		var err error
@@ -74,6 +75,13 @@ func (s *sweep) planFold(ctx context.Context, f fold) (tasks []task, err error) 
 		t.plan, err = t.chain.Plan(ctx, c.stage(f, s.store, starts[start]))
 		if err != nil {
 			return nil, err
+		}
+		if t.plan.Reason != "" {
+			atOnce, err := c.fitStages()[0].Afford(s.chain.Steps)
+			if err != nil {
+				return nil, err
+			}
+			s.atOnce = min(s.atOnce, atOnce)
 		}
 		tasks = append(tasks, t)
 	}
@@ -124,7 +132,7 @@ func (s *sweep) score(ctx context.Context, tasks [][]task) error {
 	}
 	for fold := range tasks {
 		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(s.sideBySide())
+		group.SetLimit(s.atOnce)
 		for _, t := range tasks[fold] {
 			group.Go(func() error {
 				result, err := t.do(ctx)

@@ -228,8 +228,12 @@ func (s *rankingSearch) mostFeatures() int {
 		return s.Given.Features
 	}
 	train := s.Train.Table
-	users, items := len(train.Users), len(train.Items)
-	affordable := int(math.Sqrt(featureWork * float64(train.Len()) / float64(users+items)))
+	return AffordableFeatures(train.Len(), len(train.Users), len(train.Items))
+}
+
+// AffordableFeatures is the most that the search for a ranking model would try.
+func AffordableFeatures(rows, users, items int) int {
+	affordable := int(math.Sqrt(featureWork * float64(rows) / float64(users+items)))
 	return min(affordable, users, items)
 }
 

@@ -1,0 +1,31 @@
+package pipeline
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"golang.org/x/sys/unix"
+)
+
+// fromAddressSpace returns what ulimit -v leaves for the heap. That is half of what the runtime has not reserved
+// for itself: the store's file is mapped too, and freed arrays leave holes.
+func fromAddressSpace() (uint64, error) {
+	var limit unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_AS, &limit); err != nil || limit.Cur == unix.RLIM_INFINITY {
+		return 0, memlimit.ErrNoLimit
+	}
+	sizes, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return 0, err
+	}
+	var pages uint64
+	if _, err := fmt.Sscan(string(sizes), &pages); err != nil {
+		return 0, err
+	}
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	reserved := pages*uint64(os.Getpagesize()) - stats.HeapSys
+	return (limit.Cur - min(reserved, limit.Cur)) / 2, nil
+}
