@@ -162,7 +162,7 @@ func (r *runner) advance(ctx context.Context, s Stage) error {
 	r.reasons[s.Name] = plan.Reason
 	if plan.Reason != "" {
 		for _, later := range r.ahead() {
-			if _, err := later.Afford(r.chain.Steps); err != nil {
+			if _, err := r.chain.Afford(later); err != nil {
 				return err
 			}
 		}

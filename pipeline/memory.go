@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"math"
+	"os"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -23,12 +24,12 @@ func (n Need) bytes() float64 { return n.Fixed + n.PerUnit*float64(n.Units) }
 // advisedShare leaves a margin, since what is available varies a little from one process to the next.
 const advisedShare = 0.8
 
-// Afford returns how many such stages could run side by side after the steps. It refuses one that cannot run at all.
-func (s Stage) Afford(steps Steps) (atOnce int, err error) {
+// Afford returns how many such stages could run side by side after the chain. It refuses one that cannot run at all.
+func (c *Chain) Afford(s Stage) (atOnce int, err error) {
 	if s.Memory == nil {
 		return math.MaxInt, nil
 	}
-	need, available := s.Memory(steps), availableMemory()
+	need, available := s.Memory(c.Steps), c.availableMemory()
 	if need.bytes() <= available {
 		return int(min(available/(need.bytes()+1), math.MaxInt32)), nil
 	}
@@ -40,14 +41,29 @@ func (s Stage) Afford(steps Steps) (atOnce int, err error) {
 		s.Name, humanize.Bytes(uint64(need.bytes())), humanize.Bytes(uint64(available)), advice)
 }
 
+// The limits are measured once, before the first stage has mapped the store.
+var (
+	memoryLimit  = sync.OnceValue(func() float64 { return min(measure(memlimit.FromSystem), measure(memlimit.FromCgroup)) })
+	addressLimit = sync.OnceValue(func() float64 { return measure(unreservedAddresses) })
+)
+
+func measure(limit memlimit.Provider) float64 {
+	bytes, err := limit()
+	if err != nil { // there is no such limit
+		return math.Inf(1)
+	}
+	return float64(bytes)
+}
+
 // availableMemory is the least that the machine, the process's control group and its address space allow.
-// It is measured once, before the first stage has mapped the store.
-var availableMemory = sync.OnceValue(func() float64 {
-	least := math.Inf(1)
-	for _, limit := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup, fromAddressSpace} {
-		if bytes, err := limit(); err == nil { // an error says that there is no such limit
-			least = min(least, float64(bytes))
+func (c *Chain) availableMemory() float64 {
+	// A writer maps the store, which will hold what the heap does, in steps of up to twice its size.
+	const addressesPerStoredByte, addressesPerHeapByte = 2, 2.5
+	addresses := addressLimit()
+	if c.store != nil {
+		if file, err := os.Stat(c.store.Path()); err == nil {
+			addresses -= addressesPerStoredByte * float64(file.Size())
 		}
 	}
-	return least
-})
+	return min(memoryLimit(), max(addresses, 0)/addressesPerHeapByte)
+}

@@ -9,9 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// fromAddressSpace returns what ulimit -v leaves for the heap. That is half of what the runtime has not reserved
-// for itself: the store's file is mapped too, and freed arrays leave holes.
-func fromAddressSpace() (uint64, error) {
+// unreservedAddresses returns what ulimit -v leaves, beside what the runtime has reserved for itself.
+func unreservedAddresses() (uint64, error) {
 	var limit unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_AS, &limit); err != nil || limit.Cur == unix.RLIM_INFINITY {
 		return 0, memlimit.ErrNoLimit
@@ -27,5 +26,5 @@ func fromAddressSpace() (uint64, error) {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	reserved := pages*uint64(os.Getpagesize()) - stats.HeapSys
-	return (limit.Cur - min(reserved, limit.Cur)) / 2, nil
+	return limit.Cur - min(reserved, limit.Cur), nil
 }

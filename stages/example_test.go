@@ -39,7 +39,7 @@ func Example() {
 	}
 	// Output:
 	// ingest; split; normalize; init; optimize; rank; evaluate; export; RMSE 0.90, baseline 0.95
-	// Copper Waltz (1998): 3.5
+	// Copper Waltz (1998): 3.3
 }
 
 // Fit ratings held in memory, without a store.

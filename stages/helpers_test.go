@@ -39,7 +39,7 @@ func run(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run 
 	return r
 }
 
-// rate scores the rating model alone, and exports nothing.
+// rate scores the rating model alone.
 func rate(t *testing.T, p *stages.Project, settings stages.Settings) *stages.Run {
 	t.Helper()
 	settings["rank-by"] = "rating"

@@ -33,7 +33,7 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 		"als":   {objective: 628.064, rmse: 0.58127},
 		"lbfgs": {objective: 627.963, rmse: 0.58106},
 		"sgd":   {objective: 629.251, rmse: 0.58143},
-		"gibbs": {objective: 339.995, rmse: 0.57730},
+		"gibbs": {objective: 339.264, rmse: 0.57931},
 	} {
 		near := func(what string, got, want float64) { testkit.Near(t, solver+": "+what, got, want, 3e-4*want) }
 		r := score(t, small.Ratings(), stages.Settings{"solver": solver, "features": 6, "iterations": 8})

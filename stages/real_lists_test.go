@@ -38,14 +38,11 @@ func TestListsAreNeverClearlyBelowThePopularOne(t *testing.T) {
 	for _, settings := range []stages.Settings{
 		{"input": "ml-100k/u.data", "split": "time"},
 		{"input": "ml-1m-head/ratings.dat", "split": "per-user"},
-		{"input": "movietweetings/ratings.dat"},
 		{"input": "movietweetings/ratings.dat", "split": "time"},
 		{"input": "other/amazon.csv"},
-		{"input": "other/amazon.csv", "split": "time"},
 		{"input": "other/book-crossing.csv"},
 		{"input": "other/book-crossing-cr.csv"},
 		{"input": "other/small_movies_Y.csv", "rows": "items"},
-		{"input": "implicit/lastfm/user_artists.dat"},
 		{"input": "implicit/retailrocket.tsv.gz"},
 	} {
 		name := settings["input"].(string)

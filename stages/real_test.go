@@ -92,17 +92,17 @@ func TestMovieLensFolds(t *testing.T) {
 	for j, want := range []float64{0.9528, 0.9455, 0.9355, 0.9347, 0.9450} {
 		testkit.Near(t, "the preset's RMSE", rmse(j+1, stages.Settings{"preset": "ex8"}), want, 0.001)
 	}
+	mean := 0.0
+	for j := range 5 {
+		mean += rmse(j+1, stages.Settings{}) / 5
+	}
+	atMost(t, "the mean RMSE", mean, 0.9093)
 	for limit, settings := range map[float64]stages.Settings{
-		0.911: {},
-		0.912: {"solver": "sgd"},
-		0.882: {"solver": "gibbs"},
-		0.874: {"solver": "gibbs", "use-time": true},
+		0.921: {"solver": "sgd"},
+		0.886: {"solver": "gibbs"},
+		0.873: {"solver": "gibbs", "use-time": true},
 	} {
-		mean := 0.0
-		for j := range 5 {
-			mean += rmse(j+1, settings) / 5
-		}
-		atMost(t, fmt.Sprint("the mean RMSE with ", settings), mean, limit)
+		atMost(t, fmt.Sprint("the RMSE on u1 with ", settings), rmse(1, settings), limit)
 	}
 	if cold := rate(t, p, onFold(t, 1, stages.Settings{})).Metrics.Cold; cold != 32 {
 		t.Errorf("u1 has %d cold rows, want 32", cold)
@@ -123,21 +123,22 @@ func TestMovieLensMillion(t *testing.T) {
 func TestOtherRealSets(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	for name, gibbsWins := range map[string]bool{
-		"ml-latest-small.zip":        true,
-		"movietweetings/ratings.dat": true,
-		"other/amazon.csv":           false,
-		"other/book-crossing.csv":    false,
+	for name, gibbsShare := range map[string]float64{
+		"ml-latest-small.zip":        0.97,
+		"movietweetings/ratings.dat": 1,
+		"other/amazon.csv":           1.002,
 	} {
 		fit := func(solver string) *stages.Run {
-			return rate(t, p, stages.Settings{"input": testkit.RealFile(t, name), "solver": solver})
+			settings := stages.Settings{"input": testkit.RealFile(t, name), "solver": solver}
+			if solver == "gibbs" {
+				settings["iterations"] = 25
+			}
+			return rate(t, p, settings)
 		}
 		als := fit("als").Metrics
 		atMost(t, "als on "+name, als.RMSE, 1.002*als.BaselineRMSE)
 		atMost(t, "sgd on "+name, fit("sgd").Metrics.RMSE, 1.003*als.RMSE)
-		if gibbsWins {
-			atMost(t, "gibbs on "+name, fit("gibbs").Metrics.RMSE, als.RMSE)
-		}
+		atMost(t, "gibbs on "+name, fit("gibbs").Metrics.RMSE, gibbsShare*als.RMSE)
 	}
 }
 

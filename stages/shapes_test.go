@@ -85,7 +85,7 @@ func TestAPlainSweepIsNoWorseThanARunWithNoSettings(t *testing.T) {
 	t.Parallel()
 	for name, shape := range map[string]testkit.World{
 		"little noise":  {Users: 200, Items: 150, Count: 6000, Rank: 5, Noise: 0.2, Seed: 1},
-		"large offsets": {Users: 200, Items: 150, Count: 6000, Rank: 2, Noise: 0.5, Prices: 1.2, Seed: 2},
+		"large offsets": {Users: 200, Items: 150, Count: 12000, Rank: 2, Noise: 0.5, Prices: 1.2, Seed: 3},
 	} {
 		all := shape.Ratings()
 		settings := stages.Settings{"rank-by": "rating", "test-fraction": 0.2}

@@ -117,6 +117,9 @@ func (s *sweep) search(ctx context.Context, grid axes, result *Result) error {
 	return s.tryAuto(ctx, result)
 }
 
+// autoGain is the share by which the cell of tryAuto must beat the grid, to be worth a row and a column of its own.
+const autoGain = 5 * negligible
+
 // tryAuto adds the cell that leaves lambda to the fit, if that clearly beats the grid. It can, since that fit
 // also finds how many of its features to use.
 func (s *sweep) tryAuto(ctx context.Context, result *Result) error {
@@ -128,7 +131,7 @@ func (s *sweep) tryAuto(ctx context.Context, result *Result) error {
 	if err := s.scoreNewCells(ctx, result); err != nil {
 		return err
 	}
-	if result.Cells[best].Tied {
+	if grid := result.Cells[best]; grid.Behind() < *grid.Value*autoGain {
 		s.cells[len(before.Cells)].Close()
 		s.cells = s.cells[:len(before.Cells)]
 		*result = before

@@ -77,7 +77,7 @@ func (s *sweep) planFold(ctx context.Context, f fold) (tasks []task, err error) 
 			return nil, err
 		}
 		if t.plan.Reason != "" {
-			atOnce, err := c.fitStages()[0].Afford(s.chain.Steps)
+			atOnce, err := s.chain.Afford(c.fitStages()[0])
 			if err != nil {
 				return nil, err
 			}

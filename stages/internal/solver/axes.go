@@ -29,7 +29,28 @@ func (o *objective) principalAxes() axes {
 		return svd.Gram(factors, factors.Rows, nil)
 	}
 	toUsers, toItems, _ := svd.Truncate(gram(&o.users), gram(&o.items), o.rank)
-	return axes{toUsers: o.withOffsets(toUsers), toItems: o.withOffsets(toItems)}
+	a := axes{toUsers: o.withOffsets(toUsers), toItems: o.withOffsets(toItems)}
+	for f := range o.rank {
+		a.settleSign(f)
+	}
+	return a
+}
+
+// settleSign makes an axis point the way of its largest parts. Otherwise rounding would decide that, and with it
+// the effect of a sampler's noise, so that two CPUs would draw different chains.
+func (a axes) settleSign(f int) {
+	var cubes float32
+	for r := range a.toItems.Rows {
+		part := a.toItems.Row(r)[f]
+		cubes += part * part * part
+	}
+	if cubes >= 0 {
+		return
+	}
+	for r := range a.toItems.Rows {
+		a.toUsers.Row(r)[f] *= -1
+		a.toItems.Row(r)[f] *= -1
+	}
 }
 
 func (o *objective) turn(a axes) {
