@@ -132,6 +132,7 @@ func TestOtherRealSets(t *testing.T) {
 			settings := stages.Settings{"input": testkit.RealFile(t, name), "solver": solver}
 			if solver == "gibbs" {
 				settings["iterations"] = 25
+				settings["features"] = 6
 			}
 			return rate(t, p, settings)
 		}

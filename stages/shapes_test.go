@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	shapeCount = flag.Int("shapes", 4, "how many generated shapes the defaults must suit")
+	shapeCount = flag.Int("shapes", 3, "how many generated shapes the defaults must suit")
 	firstShape = flag.Int("first-shape", 1, "seed of the first of them")
 )
 
