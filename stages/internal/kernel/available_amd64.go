@@ -18,6 +18,7 @@ var avx2 = routines{
 	prefetch:   prefetchAVX2,
 	outer:      outerAVX2,
 	firstAbove: firstAboveAVX2,
+	rough:      roughAVX2,
 }
 
 var avx512 = routines{
@@ -34,6 +35,7 @@ var avx512 = routines{
 	prefetch:   prefetchAVX512,
 	outer:      outerAVX512,
 	firstAbove: firstAboveAVX512,
+	rough:      roughAVX2,
 }
 
 // available lists the routines that this CPU runs, fastest first.

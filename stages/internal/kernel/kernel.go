@@ -8,6 +8,8 @@
 // An index lists rows of a Matrix, and the caller vouches that they exist.
 package kernel
 
+import "math"
+
 //go:generate go run ./gen -out simd_amd64.s -stubs simd_amd64.go -pkg kernel
 //go:generate go run ./gen/neon
 
@@ -38,6 +40,7 @@ type routines struct {
 	prefetch   func(index []int32, values []float32)
 	outer      func(dst []float32, dstStride int, left, right []float32, stride int, index []int32)
 	firstAbove func(x []float32, limit float32) int
+	rough      roughKernel // nil where floats are as quick
 }
 
 var active = available()[0]
@@ -54,6 +57,9 @@ func AnyDot(x, y []float32) float32 {
 	}
 	return Dot(x[:whole], y) + rest
 }
+
+// Length returns ‖x‖, for a vector of any length.
+func Length(x []float32) float32 { return float32(math.Sqrt(float64(AnyDot(x, x)))) }
 
 // Combine sets dst to a·x + b·y. The vectors may be the same.
 func Combine(dst []float32, a float32, x []float32, b float32, y []float32) {

@@ -75,3 +75,6 @@ func prefetchAVX512(index []int32, values []float32)
 
 //go:noescape
 func outerAVX512(dst []float32, dstStride int, left []float32, right []float32, stride int, index []int32)
+
+//go:noescape
+func roughAVX2(dst []float32, dstStride int, queries []uint32, items []int8, starts []int16, units []float32, offsets []float32)

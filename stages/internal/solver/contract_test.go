@@ -99,7 +99,11 @@ func fitted(t *testing.T, p *Problem) *Result {
 var silent = Driver{Save: func(*Checkpoint) error { return nil }, Report: func(*Progress) {}}
 
 func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
-	data := medium.Data()
+	shape := medium
+	if testing.Short() { // as under an emulator
+		shape.Items = 30
+	}
+	data := shape.Data()
 	for name, c := range map[string]struct {
 		solver, freeze string
 		seconds        []uint32
@@ -116,7 +120,7 @@ func TestEverySolverGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkContract(t, func(ctx context.Context, iterations int, driver Driver) (any, *Checkpoint, error) {
-				p := problem(t, medium, c.solver, 8)
+				p := problem(t, shape, c.solver, 8)
 				p.Freeze = c.freeze
 				p.Seconds = c.seconds
 				p.Iterations = iterations

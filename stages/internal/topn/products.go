@@ -31,11 +31,7 @@ type stretch struct {
 	items                       []int32
 	longest                     float32
 	highestOffset, widestOffset float32
-	panels                      func() kernel.Panels // each item's vector and then its offset, laid out on first use
-}
-
-func length(vector []float32) float32 {
-	return float32(math.Sqrt(float64(kernel.AnyDot(vector, vector))))
+	laidOut                     func() *laidOutItems // on first use
 }
 
 // cutStretches puts the most promising items first, since they raise the bar for the rest.
@@ -47,7 +43,7 @@ func (x *Index) cutStretches() (stretches []stretch) {
 	entries := make([]entry, len(x.items))
 	var meanLength float32 // it stands in for a query's
 	for j, item := range x.items {
-		entries[j] = entry{item: item, length: length(x.vector(item))}
+		entries[j] = entry{item: item, length: kernel.Length(x.vector(item))}
 		meanLength += entries[j].length / float32(len(entries))
 	}
 	for j, e := range entries {
@@ -63,19 +59,10 @@ func (x *Index) cutStretches() (stretches []stretch) {
 			s.highestOffset = max(s.highestOffset, offset)
 			s.widestOffset = max(s.widestOffset, offset, -offset)
 		}
-		s.panels = sync.OnceValue(func() kernel.Panels { return x.layOut(s.items) })
+		s.laidOut = sync.OnceValue(func() *laidOutItems { return x.layOutItems(s.items, s.longest) })
 		stretches = append(stretches, s)
 	}
 	return stretches
-}
-
-func (x *Index) layOut(items []int32) kernel.Panels {
-	panels := kernel.NewPanels(len(items), x.used+1)
-	for j, item := range items {
-		panels.Set(j, 0, x.vector(item)[:x.used]...)
-		panels.Set(j, x.used, x.offset(item))
-	}
-	return panels
 }
 
 // search is one query on its way through the stretches.
@@ -106,14 +93,10 @@ func (x *Index) fillByProducts(lists [][]Candidate, queries []Query, n int) {
 
 func (x *Index) searchAll(queries []Query, n int) []search {
 	searches := make([]search, len(queries))
-	panels := kernel.NewPanels(len(queries), x.used+1)
 	for q, query := range queries {
-		searches[q] = search{Query: query, length: length(query.Vector), best: newShortlist(n)}
-		if query.Vector != nil {
-			panels.Set(q, 0, query.Vector[:x.used]...)
-		}
-		panels.Set(q, x.used, 1)
+		searches[q] = search{Query: query, length: kernel.Length(query.Vector), best: newShortlist(n)}
 	}
+	laidOut := x.layOutQueries(queries)
 	products := kernel.NewMatrix(lanes, stretchItems)
 	for _, items := range x.stretches() {
 		for first := 0; first < len(queries); first += lanes {
@@ -121,23 +104,24 @@ func (x *Index) searchAll(queries []Query, n int) []search {
 			if !slices.ContainsFunc(group, func(s search) bool { return s.mayGain(&items) }) {
 				continue
 			}
-			kernel.Products(products, panels, first, items.panels(), 0, len(items.items))
+			laidOut.multiply(products, first, items.laidOut())
 			for q := range group {
-				x.offer(&group[q], &items, products.Row(q))
+				doubt := laidOut.doubt(first+q, group[q].length, items.laidOut())
+				x.offer(&group[q], &items, products.Row(q), doubt)
 			}
 		}
 	}
 	return searches
 }
 
-// offer scores the items whose products pass the bar. The products are padded like a row.
-func (x *Index) offer(s *search, from *stretch, products []float32) {
-	bar := s.bar(from)
+// offer scores the items whose products come within the doubt of the bar. The products are padded like a row.
+func (x *Index) offer(s *search, from *stretch, products []float32, doubt float32) {
+	bar := s.bar(from) - doubt
 	for at := 0; at < len(from.items); {
 		at += kernel.FirstAbove(products[at:], bar)
 		for end := min(at+lanes, len(from.items)); at < end; at++ {
 			if products[at] > bar && x.consider(s.best, s.Query, from.items[at]) {
-				bar = s.bar(from)
+				bar = s.bar(from) - doubt
 			}
 		}
 	}

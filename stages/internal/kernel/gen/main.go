@@ -47,6 +47,7 @@ func main() {
 		s.prefetch()
 		s.outer()
 	}
+	avx2.rough()
 	build.Generate()
 }
 
