@@ -85,14 +85,21 @@ func (r *Recommender) person(user string, o Options) (p person) {
 // withHeldOut returns a user's training items and held-out items, in rising order.
 func (r *Recommender) withHeldOut(items []int32, testUser int) []int32 {
 	held, _ := r.test.ByUser.Row(testUser)
-	seen := slices.Grow(slices.Clone(items), len(held))
+	var known []int32
 	for _, testItem := range held {
 		if item := r.testItems[testItem]; item != lowrank.Unknown {
-			seen = append(seen, item)
+			known = append(known, item)
 		}
 	}
-	slices.Sort(seen)
-	return seen
+	slices.Sort(known) // new items are numbered last
+	seen := make([]int32, 0, len(items)+len(known))
+	for _, item := range known {
+		before, _ := slices.BinarySearch(items, item)
+		seen = append(seen, items[:before]...)
+		seen = append(seen, item)
+		items = items[before:]
+	}
+	return append(seen, items...)
 }
 
 // RecommendFor lists items for a new user, without retraining. It also returns the entries that
