@@ -36,6 +36,7 @@ type toy struct {
 	scaleVersion int
 	scaleReads   []pipeline.Named
 	failure      error
+	drift        int // is added to the first number, as another CPU might
 	ran          []string
 }
 
@@ -47,7 +48,7 @@ func newToy(t *testing.T) *toy {
 func (t *toy) sow(s sowSettings) pipeline.Stage {
 	do := func(_ context.Context, w *pipeline.Work) (any, error) {
 		t.ran = append(t.ran, "sow")
-		seed.Write(w, &number{Value: s.Start % 10})
+		seed.Write(w, &number{Value: s.Start%10 + t.drift})
 		return nil, nil
 	}
 	return pipeline.Stage{Version: 1, Do: do}

@@ -1,9 +1,11 @@
 package stages_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/cofipipe/cofipipe/stages"
@@ -92,10 +94,20 @@ func TestAPlainSweepIsNoWorseThanARunWithNoSettings(t *testing.T) {
 		swept := testkit.Must(sweep.Run(t.Context(), newProject(t), sweep.Request{Ratings: all, Settings: settings}))
 		plain := scoreShape(t, all, shape, stages.Settings{}).Metrics
 		atMost(t, "the sweep's RMSE with "+name, swept.Best.Metrics.RMSE, plain.RMSE+behindBest*plain.BaselineRMSE)
-		for _, edge := range swept.Edges() {
-			if edge.Setting == "lambda" {
-				t.Errorf("with %s, the best of %v is at an end", name, swept.Values("lambda"))
-			}
+		numbered := slices.DeleteFunc(swept.Cells, func(c *sweep.Cell) bool { return c.Params["lambda"] == "auto" })
+		best := slices.MinFunc(numbered, func(a, b *sweep.Cell) int { return cmp.Compare(*a.Value, *b.Value) })
+		if lambdas := (&sweep.Verdict{Cells: numbered}).Values("lambda"); best.Params["lambda"] == lambdas[0] {
+			t.Errorf("with %s, the best of %v is the first", name, lambdas)
 		}
+	}
+}
+
+func TestTheDampingIsChosenWhereItemsDifferFarMoreThanTheNoise(t *testing.T) {
+	shape := testkit.World{Users: 300, Items: 600, Count: 9000, Rank: 2, Noise: 0.5, Prices: 1.2, Seed: 3}
+	chosen := scoreShape(t, shape.Ratings(), shape, stages.Settings{"lambda": 1e6, "damping": "auto"})
+	usual := scoreShape(t, shape.Ratings(), shape, stages.Settings{"lambda": 1e6})
+	atMost(t, "the RMSE with a chosen damping", chosen.Metrics.RMSE, 0.98*usual.Metrics.RMSE)
+	if damping := chosen.Fit.ItemDamping; !(0 < damping && damping < 1) {
+		t.Errorf("the items' damping is %v", damping)
 	}
 }

@@ -126,3 +126,22 @@ func TestOneRatingExplainsAllThatTheFactorsAdd(t *testing.T) {
 		testkit.Near(t, "the reason for "+pick.Item, raised, float64(max(added, 0)), 1e-4)
 	}
 }
+
+func TestOneModelServesManyFilters(t *testing.T) {
+	m := fit(t, small.Ratings(), stages.Settings{"features": 2, "lambda": 3})
+	all := items(m.Recommend("1", model.Options{Top: 4}))
+	for _, c := range []struct {
+		options model.Options
+		want    []string
+	}{
+		{options: model.Options{Except: all[:1]}, want: all[1:3]},
+		{options: model.Options{Except: all[:2]}, want: all[2:]},
+		{options: model.Options{Only: all[1:]}, want: all[1:3]},
+		{options: model.Options{Only: all[2:]}, want: all[2:]},
+	} {
+		c.options.Top = 2
+		if got := items(m.Recommend("1", c.options)); !slices.Equal(got, c.want) {
+			t.Errorf("%+v gives %v, want %v", c.options, got, c.want)
+		}
+	}
+}

@@ -166,3 +166,12 @@ func TestIDsSortAsNumbersDo(t *testing.T) {
 	equal(t, "positions", ratings.Positions(others, known), []int32{-1, 1, 3, -1})
 	equal(t, "union", ratings.Union(known, others), []string{"1", "2", "10", "ab", "100", "101"})
 }
+
+func TestATableSortsIDsThatBeginAlike(t *testing.T) {
+	var all []ratings.Rating
+	for _, user := range []string{"customer-9", "customer-10", "customer-2", "7", "customer-5"} {
+		all = append(all, ratings.Rating{User: user, Item: "tea"})
+	}
+	want := []string{"7", "customer-2", "customer-5", "customer-9", "customer-10"}
+	equal(t, "the users", testkit.Tabulate(all).Table.Users, want)
+}
