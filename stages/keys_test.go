@@ -30,9 +30,9 @@ func TestStagesKeepTheirOutputsOrRaiseTheirVersions(t *testing.T) {
 		t.Errorf("the figures are those of other versions than %v", versions)
 	}
 	for solver, want := range map[string]struct{ objective, rmse float64 }{
-		"als":   {objective: 628.064, rmse: 0.58127},
-		"lbfgs": {objective: 627.963, rmse: 0.58106},
-		"sgd":   {objective: 629.251, rmse: 0.58143},
+		"als":   {objective: 662.569, rmse: 0.58325},
+		"lbfgs": {objective: 662.473, rmse: 0.58305},
+		"sgd":   {objective: 662.500, rmse: 0.58299},
 		"gibbs": {objective: 339.264, rmse: 0.57931},
 	} {
 		near := func(what string, got, want float64) { testkit.Near(t, solver+": "+what, got, want, 3e-4*want) }

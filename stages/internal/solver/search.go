@@ -39,6 +39,10 @@ const (
 	typicalSpread = 0.7
 	// A step must lower the RMSE by this share of the baseline's.
 	leastTrialGain = 2e-4
+	// Below weakShare of the first λ, a step must gain weakStepCost more. There a trial can owe its gain to its
+	// iterations alone, while the minimum of J, to which the final fit goes on, has begun to overfit.
+	weakShare    = 0.25
+	weakStepCost = 2e-3
 	// Factors are worth having if they lower the baseline's squared errors by this share.
 	leastModelGain = 1e-3
 )
@@ -49,6 +53,12 @@ const (
 	trialTolerance      = 1e-2
 	mostTrialIterations = 8
 	trialRelaxation     = 1.25
+)
+
+// The trials can end near a saddle of J, which the noisy steps of sgd would not leave. So the search goes on for it.
+const (
+	handOverTolerance      = 5e-4
+	mostHandOverIterations = 30
 )
 
 // NoiseLambda is about the largest singular value that the ratings would have if they were noise
@@ -93,23 +103,28 @@ func searchLambda(ctx context.Context, l *loop, o *objective) error {
 		l.Distrust = 1 - trust
 	}
 	s.end()
+	if p.Solver == "sgd" && !l.Baseline {
+		s.setLambda(l.Lambda)
+		s.settle(handOverTolerance, mostHandOverIterations)
+	}
 	return nil
 }
 
 // choose runs the trials, and sets the loop's λ.
 func (s *search) choose(ctx context.Context, first float64) error {
-	leastGain := leastTrialGain * s.baseline.Spread(s.held)
+	baselineRMSE := s.baseline.Spread(s.held)
 	walk := tune.Walk{
 		Ratio:     1 / trialRatio,
 		MostSteps: mostTrials,
-		Better:    func(score, than float64) bool { return score > than+leastGain },
+		Better:    func(score, than float64) bool { return score > than+leastTrialGain*baselineRMSE },
 	}
 	if !s.isTypical() {
 		walk.MostSteps = 0
 	}
 	score := func(lambda float64) (float64, error) {
 		rmse, err := s.try(ctx, lambda)
-		return -rmse, err
+		weakSteps := max(math.Log(weakShare*first/lambda)/math.Log(trialRatio), 0)
+		return -rmse - weakSteps*weakStepCost*baselineRMSE, err
 	}
 	best, err := walk.From(first, score)
 	if err != nil {
@@ -172,9 +187,9 @@ func (s *search) try(ctx context.Context, lambda float64) (float64, error) {
 		return 0, err
 	}
 	s.setLambda(lambda)
-	s.settle()
+	s.settle(trialTolerance, mostTrialIterations)
 	if s.isTypical() && s.dropNoise() {
-		s.settle()
+		s.settle(trialTolerance, mostTrialIterations)
 	}
 	trial := s.score(lambda)
 	s.loop.Trials = append(s.loop.Trials, trial)
@@ -182,11 +197,11 @@ func (s *search) try(ctx context.Context, lambda float64) (float64, error) {
 	return trial.RMSE, checkFinite(trial.RMSE)
 }
 
-// settle iterates until J is nearly level.
-func (s *search) settle() {
-	for range mostTrialIterations {
+// settle iterates until J falls by less than a share of it.
+func (s *search) settle(tolerance float64, mostIterations int) {
+	for range mostIterations {
 		value, gain := s.improve()
-		if gain <= trialTolerance*value {
+		if gain <= tolerance*value {
 			return
 		}
 	}
