@@ -92,6 +92,7 @@ type runner struct {
 	others   []storage.Run
 	same     *storage.Run // the stored run that this one repeats
 	recorded bool
+	saving   func() error // waits for what was last given to the background
 }
 
 func newRunner(ctx context.Context, job Job) (*runner, error) {
@@ -119,35 +120,36 @@ func (r *runner) ahead() []Stage {
 	return remaining(r.stages[:last+1], r.chain.Steps)
 }
 
-// advanceAll stores nothing while a stage ahead could still refuse the request. After that, results
-// go to the store in the background, until a fit is next or nothing is: then the run is recorded.
+// advanceAll stores nothing while a stage ahead could still refuse the request. After that, results go to the
+// store in the background. It waits for them only to record the run: before the first fit, and when it is done.
 func (r *runner) advanceAll(ctx context.Context) error {
-	var saving func() error // waits for the background
-	wait := func() error {
-		if saving == nil {
-			return nil
-		}
-		return saving()
-	}
 	for len(r.ahead()) > 0 {
 		if err := r.advance(ctx, r.ahead()[0]); err != nil {
-			return errors.Join(err, wait())
+			return errors.Join(err, r.awaitSaving())
 		}
 		ahead := r.ahead()
+		var err error
 		switch {
 		case r.DryRun || r.Store == nil:
+		case r.recorded && len(ahead) > 0 && ahead[0].Costly:
+			err = r.saveMeanwhile(ctx)
 		case r.recorded || len(ahead) == 0 || ahead[0].Costly:
-			if err := wait(); err != nil {
-				return err
-			}
-			if err := r.save(ctx); err != nil {
-				return err
-			}
-		case saving == nil && !slices.ContainsFunc(ahead, func(s Stage) bool { return s.MayRefuse }):
-			saving = r.chain.saveMeanwhile(ctx)
+			err = r.save(ctx)
+		case r.saving == nil && !slices.ContainsFunc(ahead, func(s Stage) bool { return s.MayRefuse }):
+			r.saving = r.chain.saveMeanwhile(ctx)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (r *runner) awaitSaving() error {
+	if r.saving == nil {
+		return nil
+	}
+	return r.saving()
 }
 
 // errUnforeseeable ends a dry run at a stage that it cannot try, and on whose output later keys depend.

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/cofipipe/cofipipe/storage"
 )
 
@@ -74,6 +76,9 @@ func (r *runner) extendsParent() bool {
 
 // save stores the new results, and then the run that names them.
 func (r *runner) save(ctx context.Context) error {
+	if err := r.awaitSaving(); err != nil {
+		return err
+	}
 	if err := r.chain.Save(ctx); err != nil {
 		return err
 	}
@@ -102,6 +107,26 @@ func (r *runner) save(ctx context.Context) error {
 		return err
 	}
 	r.recorded = true
+	return nil
+}
+
+// saveMeanwhile is save in the background, for a run that is recorded and has more to do.
+func (r *runner) saveMeanwhile(ctx context.Context) error {
+	if err := r.awaitSaving(); err != nil {
+		return err
+	}
+	awaitResults := r.chain.saveMeanwhile(ctx)
+	r.record.Steps = slices.Concat(r.chain.Steps, r.finishedBefore())
+	r.setStatus()
+	record := r.record
+	var group errgroup.Group
+	group.Go(func() error {
+		if err := awaitResults(); err != nil {
+			return err
+		}
+		return r.Store.UpdateRun(context.WithoutCancel(ctx), &record)
+	})
+	r.saving = group.Wait
 	return nil
 }
 
@@ -143,6 +168,9 @@ func (r *runner) setStatus() {
 func (r *runner) recordResume(ctx context.Context, iteration int) error {
 	if !r.recorded {
 		return nil
+	}
+	if err := r.awaitSaving(); err != nil {
+		return err
 	}
 	r.record.ResumedFrom = iteration
 	return r.Store.UpdateRun(ctx, &r.record)

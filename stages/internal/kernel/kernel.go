@@ -2,7 +2,8 @@
 //
 // Each routine exists as AVX-512 and AVX2 assembly, written by ./gen, as NEON assembly (but for division), written by
 // ./gen/neon, and as a plain Go twin that defines what it means. The best one for the CPU is chosen at start-up;
-// GODEBUG=cpu.avx512f=off or cpu.avx2=off, and the purego build tag, step down.
+// GODEBUG=cpu.avx512f=off or cpu.avx2=off, and the purego build tag, step down. The products of bytes in rough.go are
+// the one exception: only x86-64 has them, and its callers use floats elsewhere.
 //
 // Vectors have a length that is a positive multiple of Lanes. The first argument is the one written.
 // An index lists rows of a Matrix, and the caller vouches that they exist.

@@ -13,12 +13,14 @@ import (
 // denseCounts, a rating has too little sway to survive fitting each side anew to the other, which is quicker.
 const denseCounts = 5000
 
+func (o *objective) isDense() bool { return o.users.meanCount()*o.items.meanCount() > denseCounts }
+
 // begin holds the validation rows out.
 func (s *search) begin(ctx context.Context, lambda float64) error {
 	p, held := s.problem, s.problem.Search.Held
 	s.users.held = held.ByUser
 	s.items.held = held.ByItem
-	isDense := s.users.meanCount()*s.items.meanCount() > denseCounts
+	isDense := s.isDense()
 	if isDense {
 		s.baseline = p.Offsets.Alternate(s.loop.Dampings, p.ByUser, p.ByItem, held)
 	} else {

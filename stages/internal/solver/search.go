@@ -51,6 +51,7 @@ const (
 // than a whole fit does, since the error on the validation rows swings with each overshoot.
 const (
 	trialTolerance      = 1e-2
+	denseTrialTolerance = 2e-2 // on dense data, each iteration gains most of what is left
 	mostTrialIterations = 8
 	trialRelaxation     = 1.25
 )
@@ -187,9 +188,13 @@ func (s *search) try(ctx context.Context, lambda float64) (float64, error) {
 		return 0, err
 	}
 	s.setLambda(lambda)
-	s.settle(trialTolerance, mostTrialIterations)
+	tolerance := trialTolerance
+	if s.isDense() {
+		tolerance = denseTrialTolerance
+	}
+	s.settle(tolerance, mostTrialIterations)
 	if s.isTypical() && s.dropNoise() {
-		s.settle(trialTolerance, mostTrialIterations)
+		s.settle(tolerance, mostTrialIterations)
 	}
 	trial := s.score(lambda)
 	s.loop.Trials = append(s.loop.Trials, trial)
