@@ -35,11 +35,11 @@ func Example() {
 		log.Fatal(err)
 	}
 	for _, pick := range recommender.Recommend("1", model.Options{Top: 1}) {
-		fmt.Printf("%s: %.1f\n", pick.Title, *pick.Predicted)
+		fmt.Printf("%s: about %.0f stars\n", pick.Title, *pick.Predicted)
 	}
 	// Output:
 	// ingest; split; normalize; init; optimize; rank; evaluate; export; RMSE 0.90, baseline 0.95
-	// Copper Waltz (1998): 3.3
+	// Copper Waltz (1998): about 3 stars
 }
 
 // Fit ratings held in memory, without a store.
