@@ -150,6 +150,7 @@ func TestMovieLensSplits(t *testing.T) {
 	if !matrix.Step("optimize").Cached || matrix.Metrics.RMSE != text.Metrics.RMSE {
 		t.Errorf("the MAT file does not give the split and fit of u.data: %+v", matrix.Stages)
 	}
+	atMost(t, "the RMSE", text.Metrics.RMSE, 0.9106)
 	byTime := rate(t, p, stages.Settings{"input": testkit.RealFile(t, "ml-100k/u.data"), "split": "time"})
 	testkit.Near(t, "the cold share by time", float64(byTime.Metrics.Cold)/20000, 0.85, 0.02)
 }

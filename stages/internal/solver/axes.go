@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -14,6 +15,9 @@ import (
 const (
 	// Factors are dropped only if that alone lowers the validation rows' squared errors by this share.
 	leastDroppingGain = 0.004
+	// Where the factors explain little, the best of many ranks gains something by chance. So the share must also
+	// reach this, times the share of the squared errors that is unexplained, over the root of the number of rows.
+	chanceDroppingGain = 0.8
 	// The fewest factors are kept that give this share of the most that dropping can gain.
 	enoughDroppingGain = 0.8
 )
@@ -80,7 +84,9 @@ func (s *search) dropNoise() bool {
 	squares := s.heldSquaresByRank(a)
 	withAll := squares[s.rank-1]
 	gain := withAll - slices.Min(squares)
-	if !(gain > leastDroppingGain*withAll) {
+	rows := float64(len(s.held.Index))
+	unexplained := withAll / rows // in units, the baseline leaves about 1
+	if !(gain > withAll*max(leastDroppingGain, chanceDroppingGain*unexplained/math.Sqrt(rows))) {
 		return false
 	}
 	kept := 1 + slices.IndexFunc(squares, func(with float64) bool { return withAll-with >= enoughDroppingGain*gain })
