@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/cofipipe/cofipipe/pipeline"
 	"github.com/cofipipe/cofipipe/pipeline/settings"
@@ -99,4 +100,24 @@ func TestACheckpointServesOnlyABudgetThatReachesIt(test *testing.T) {
 			t.Errorf("a budget of %s began at %d, with %v", c.steps, began, err)
 		}
 	}
+}
+
+func TestTheRecordNamesAFinishedFitWhileTheNextOneRuns(test *testing.T) {
+	const patience = 20 * time.Second
+	t := newToy(test)
+	watch := func(struct{}) pipeline.Stage {
+		do := func(ctx context.Context, _ *pipeline.Work) (any, error) {
+			for began := time.Now(); time.Since(began) < patience; time.Sleep(time.Millisecond) {
+				runs, err := t.store.Runs(ctx)
+				if err != nil || len(runs[0].Steps) == 2 {
+					return nil, err
+				}
+			}
+			return nil, errors.New("the record never names the second step")
+		}
+		return pipeline.Stage{Version: 1, Costly: true, Do: do}
+	}
+	job := t.job(nil)
+	job.Pipeline = append(job.Pipeline, pipeline.Define("watch", watch))
+	t.record(job)
 }
